@@ -9,8 +9,11 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
+from operator import truediv
 from pathlib import Path
+from statistics import median
 
 from benchmarks import webs
 from benchmarks.measure import CORPUSMITH, SizedMariaDB, run, write_config
@@ -37,6 +40,25 @@ class Race:
     web: Path
     shape: Shape
     peer_python: str
+
+    def report(self, server: SizedMariaDB, extractors: list[str], rounds: int) -> str:
+        """The contestants take turns, and each ratio is the median of the rounds, as a shared machine drifts."""
+        ours, loop_ms = [], []
+        others: defaultdict[str, list[float]] = defaultdict(list)
+        for _ in range(rounds):
+            others["MariaDB"].append(self.corpusmith(server.new_login())[0])
+            speed, milliseconds = self.corpusmith(None)
+            ours.append(speed)
+            loop_ms.append(milliseconds)
+            for extractor in filter(None, extractors):
+                others[f"Scrapy + {extractor}"].append(self.scrapy(extractor))
+        line = f"{median(ours):.0f} pages/s, {median(loop_ms):.2f} ms of the loop's CPU a page"
+        for name, speeds in others.items():
+            is_ours = name == "MariaDB"
+            ratios = sorted(map(truediv, *((speeds, ours) if is_ours else (ours, speeds))))
+            spread = f", from {ratios[0]:.2f} to {ratios[-1]:.2f}" if rounds > 1 else ""
+            line += f"; {median(ratios):.2f}x {'on ' * is_ours}{name} ({median(speeds):.0f} pages/s{spread})"
+        return line
 
     def corpusmith(self, login: MySQLLogin | None) -> tuple[float, float]:
         """Pages a second, and the milliseconds of CPU a page in the event loop's process."""
@@ -67,6 +89,7 @@ def main() -> None:
     parser.add_argument("--peers", default="resiliparse,trafilatura", help="extractors to run Scrapy with")
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has the `bench` extra")
     parser.add_argument("--keep", type=Path, help="a folder in which built webs are kept for the next run")
+    parser.add_argument("--rounds", type=int, default=1, help="how often each contestant runs")
     options = parser.parse_args()
     names = list(WEBS) if options.webs == ["all"] else options.webs or ["standard"]
     folder = options.keep or Path(tempfile.mkdtemp())
@@ -77,13 +100,7 @@ def main() -> None:
                     webs.build(options.shared, web, WEBS[name])
                 os.environ["SSL_CERT_FILE"] = str(web / "authority.pem")
                 race = Race(options.shared, web, WEBS[name], options.peer_python)
-                (sqlite, loop_ms), (mariadb, _) = race.corpusmith(None), race.corpusmith(server.new_login())
-                line = f"{name}: {sqlite:.0f} pages/s, {loop_ms:.2f} ms of the loop's CPU a page"
-                line += f"; MariaDB {mariadb:.0f} ({mariadb / sqlite:.2f}x of SQLite)"
-                for extractor in filter(None, options.peers.split(",")):
-                    peer = race.scrapy(extractor)
-                    line += f"; {sqlite / peer:.2f}x Scrapy + {extractor} ({peer:.0f})"
-                print(line, flush=True)
+                print(f"{name}: {race.report(server, options.peers.split(','), options.rounds)}", flush=True)
     finally:
         if not options.keep:
             shutil.rmtree(folder)

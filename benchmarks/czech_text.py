@@ -11,7 +11,7 @@ from pathlib import Path
 import trafilatura
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.crawler.page.main_text import main_paragraphs
+from corpusmith.crawler.page.main_text import main_text
 
 # The folder, the content element, and what in it is not text.
 MANUALS = {
@@ -19,7 +19,7 @@ MANUALS = {
     "Debian installation guide": ("/usr/share/doc/installation-guide-amd64/cs", "body", ".navheader, .navfooter"),
 }
 TOOLS = {
-    "Corpusmith": lambda html: "\n".join(main_paragraphs(LexborHTMLParser(html))),
+    "Corpusmith": lambda html: "\n".join(main_text(html)),
     "trafilatura": lambda html: trafilatura.extract(html) or "",
 }
 

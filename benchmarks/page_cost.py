@@ -12,6 +12,7 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from benchmarks import webs
+from corpusmith.corpus_io.database.base import chunks
 from corpusmith.corpus_io.records import Document
 from corpusmith.crawler.judging import judge
 from corpusmith.crawler.judging.policy import Policy
@@ -20,11 +21,13 @@ from corpusmith.crawler.page.download import Download
 from corpusmith.crawler.page.links import LinkFinder
 from corpusmith.crawler.rules.scope import Scope, StartSites
 
+_USUAL_BATCH = 14
 STAGES = {
     "decompress and decode": [(parsing, "_decode")],
-    "parse": [(parsing, "LexborHTMLParser")],
+    "parse": [(parsing, "parse_html")],
     "links": [(LinkFinder, "links")],
-    "main text": [(parsing, "main_paragraphs")],
+    "main text: the walk": [(parsing, "outline_page")],
+    "main text: the model": [(parsing, "main_paragraphs")],
     "language": [(parsing, "identify")],
     "fingerprints and junk": [(judge, "shingles_of"), (judge, "fingerprint"), (judge, "junk_outcome")],
     "records": [(Document, "encode")],
@@ -56,8 +59,8 @@ def main() -> None:
         for owner, name in places:
             setattr(owner, name, timed(stage, getattr(owner, name)))
     policy = timed("all", Policy(Scope([r"^http://127\."], [], StartSites())))
-    for download in downloads:
-        policy(download)
+    for batch in chunks(downloads, _USUAL_BATCH):
+        policy(batch)
     seconds["the rest"] = 2 * seconds["all"] - sum(seconds.values())
     for stage in (*STAGES, "the rest", "all"):
         print(f"{stage:<24}{1000 * seconds[stage] / len(downloads):.2f} ms")

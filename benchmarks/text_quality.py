@@ -7,15 +7,17 @@ import argparse
 import runpy
 import time
 import zlib
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 import trafilatura
 from resiliparse.extract.html2text import extract_plain_text
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from corpusmith.crawler.page.main_text import main_paragraphs
+from corpusmith.crawler.judging.workers import BATCH_JOBS
+from corpusmith.crawler.page.main_text import main_paragraphs, outline_page
 from corpusmith.crawler.page.main_text.model import Model
+from corpusmith.crawler.page.tree import parse_html
 from training.examples import SETS, Page, read_pages, real_examples, site_of
 from training.fit import fit
 
@@ -28,12 +30,8 @@ PEERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def parse(html: str) -> LexborHTMLParser:
-    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-
-
-def extract(html: str, model: Model | None = None) -> str:
-    return "\n".join(main_paragraphs(parse(html), model))
+def extract(pages: list[Page], model: Model | None = None) -> list[str]:
+    return ["\n".join(text) for text in main_paragraphs([outline_page(parse_html(p["html"])) for p in pages], model)]
 
 
 def fold_of(page: Page) -> int:
@@ -44,18 +42,22 @@ def extract_unseen(pages: list[Page], tested: list[Page]) -> dict[str, str]:
     """The texts of `tested`, by a model that saw no page of their sites."""
     sites = set(map(site_of, tested))
     model = fit(real_examples(page for page in pages if site_of(page) not in sites))
-    return {page["id"]: extract(page["html"], model) for page in tested}
+    return {page["id"]: text for page, text in zip(tested, extract(tested, model), strict=True)}
 
 
 def report_speed(pages: list[Page]) -> None:
     """The tools take turns, so that a change in the machine's load falls on all of them."""
-    tools: dict[str, Callable[[str], object]] = {"parse alone": parse, "Corpusmith": extract, **PEERS}
+
+    def one_by_one(tool: Callable[[str], object]) -> Callable[[list[Page]], object]:
+        return lambda some: deque((tool(page["html"]) for page in some), maxlen=0)
+
+    tools = {"parse alone": one_by_one(parse_html), "Corpusmith": extract}
+    tools |= {name: one_by_one(tool) for name, tool in PEERS.items()}
     seconds = dict.fromkeys(tools, 0.0)
-    for start in range(0, len(pages), 50):
+    for start in range(0, len(pages), BATCH_JOBS):
         for name, tool in tools.items():
             began = time.process_time()
-            for page in pages[start : start + 50]:
-                tool(page["html"])
+            tool(pages[start : start + BATCH_JOBS])
             seconds[name] += time.process_time() - began
     print("CPU time a page of the snippet set, parse included")
     for name, spent in seconds.items():

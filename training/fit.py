@@ -31,10 +31,10 @@ F1_WEIGHT = 1.0
 WORD_WIDTH, GROUP_WIDTH, BLOCK_WIDTH, VOTES = 16, 32, 48, 4
 
 
-def _range_sums(values: Array, start: Array, end: Array) -> tuple[Array, Array]:
+def _range_sums(values: Array, start: Array, end: Array, root: Array) -> tuple[Array, Array]:
     running = functional.pad(values.double().cumsum(0), (0, 0, 1, 0))
     before = running.index_select(0, start)
-    return before.float(), (running.index_select(0, end) - before).float()
+    return (before - before.index_select(0, root)).float(), (running.index_select(0, end) - before).float()
 
 
 _TORCH = Operations(
@@ -58,7 +58,7 @@ def fit(real: Sequence[Example], seed: int = 0) -> Model:
     plain = plain_examples(range(PLAIN_PAGES))
     vocabulary = learn_vocabulary([*real, *plain])
     examples = [*real, *map(without_case_and_punctuation, real), *plain]
-    features = [describe(example.outline, vocabulary) for example in examples]
+    features = [describe([example.outline], vocabulary) for example in examples]
     importance = np.array([1.0 if example.complete else SNIPPET_WEIGHT for example in examples])
     importance[-len(plain) :] = PLAIN_WEIGHT
 

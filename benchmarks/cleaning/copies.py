@@ -5,7 +5,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from corpusmith.crawler.page.main_text import main_paragraphs
+from corpusmith.crawler.page.main_text import main_text
 
 _DATE = re.compile(r"\b(\d{1,2}\.? \w{3,9} |\w{3,9} \d{1,2}, |\d{1,2}[./] ?\d{1,2}[./] ?)20\d\d\b")
 _WORD = re.compile(r"\w+")
@@ -15,7 +15,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 class Original:
     def __init__(self, html: str) -> None:
         self._html = html
-        self._text = " ".join(main_paragraphs(LexborHTMLParser(html)))
+        self._text = " ".join(main_text(html))
         self.has_prose = bool(self._parse()[1])
 
     def with_other_date(self) -> str:
@@ -51,7 +51,7 @@ class Original:
 
 def jaccard(html: str, other_html: str) -> float:
     """Of the word 4-grams in two pages' main texts, counted exactly."""
-    texts = (" ".join(main_paragraphs(LexborHTMLParser(source))).lower() for source in (html, other_html))
+    texts = (" ".join(main_text(source)).lower() for source in (html, other_html))
     one, other = ({tuple(words[at : at + 4]) for at in range(len(words))} for words in map(_WORD.findall, texts))
     return len(one & other) / len(one | other)
 

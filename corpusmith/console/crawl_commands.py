@@ -52,7 +52,7 @@ def start(sources: tuple[str, ...], detach: bool, **given: Any) -> None:
 def resume(target: Target, detach: bool) -> None:
     """Go on with a crawl, with its configuration file as it is now."""
     if read_activity(target.folder).state is State.PAUSED:
-        from corpusmith.crawler.session import record_session
+        from corpusmith.crawler.beginning import record_session
 
         record_session(target.folder, target.config_path(), target.configuration().settings)
         _order(target, Order.RUN, lambda state: state not in (State.PAUSED, State.STARTING))

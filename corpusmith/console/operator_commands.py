@@ -34,7 +34,7 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
     async def queue_again(store: "Store") -> tuple[int, int]:
         if host and not await store.knows_host(host):
             raise WrongCallError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
-        seen = [name.removeprefix("outcome:") for name in store.state.counters if name.startswith("outcome:")]
+        seen = store.state.counted("outcome")
         chosen = outcomes or [name for name in seen if is_failure(name) or (host and name == Outcome.LOW_YIELD)]
         freed = await store.pardon(host) if host or not outcomes else 0
         before = store.count("queued")

@@ -16,11 +16,11 @@ from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError, first_e
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.store import open_store
 from corpusmith.corpus_io.warc import is_warc
+from corpusmith.crawler.beginning import check_new, record_session
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.reprocessing import captures_in, reprocess, total_bytes
 from corpusmith.crawler.rules.settings import Settings
-from corpusmith.crawler.session import check_new, record_session
 
 # The new session's XML file must name a start URL, though none is ever fetched.
 _NO_URL = "http://reprocessed.invalid/"

@@ -22,9 +22,10 @@ from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
+from corpusmith.crawler.beginning import check_new, record_session
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.rules.settings import Settings
-from corpusmith.crawler.session import Session, check_new, record_session
+from corpusmith.crawler.session import Session
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """Finds the pages of a batch that repeat a stored page or each other. The fingerprints live in the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from corpusmith.corpus_io.database.base import Database
 from corpusmith.corpus_io.outcomes import Outcome
@@ -39,7 +39,7 @@ async def sift(database: Database, visits: Sequence[Visit], pages_before: int) -
     for visit in visits:
         prints = _prints_of(visit)
         if prints and (match := _match(prints, owners, pages)):
-            sifted.visits.append(replace(visit, outcome=match[0], detail=match[1], document=None))
+            sifted.visits.append(visit._replace(outcome=match[0], detail=match[1], document=None))
             continue
         sifted.visits.append(visit)
         number += visit.document is not None

@@ -42,6 +42,11 @@ class Manifest:
         # Raises unless all are integers.
         operator.index(self.sequence + sum(self.lengths.values()) + sum(self.counters.values()))
 
+    def counted(self, kind: str) -> dict[str, int]:
+        """The counters of each `outcome`, `language` or `cut`, largest first."""
+        ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])
+        return {name.partition(":")[2]: total for name, total in ranked if name.startswith(f"{kind}:")}
+
     def bytes_of(self, *series: Series) -> int:
         folders = tuple(f"{one.value}/" for one in series)
         return sum(length for name, length in self.lengths.items() if name.startswith(folders))

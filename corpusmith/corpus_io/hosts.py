@@ -1,4 +1,12 @@
-"""The `Domain` table: which hosts have work, which the scheduler holds, and their totals."""
+"""The `Domain` table: which hosts have work, which the scheduler holds, and their totals.
+
+| State   | The host                                            |
+| idle    | has nothing queued                                  |
+| waiting | may not be asked before its time                    |
+| ready   | waits for room in the scheduler                     |
+| active  | is held by the scheduler                            |
+| parked  | does not answer; the crawl does not stay up for it  |
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,7 +18,6 @@ from corpusmith.corpus_io.work import (
     LOW_YIELD_DEBT,
     PUT_BACK_DEBT,
     ClaimedHost,
-    HostState,
     Parked,
     ReleasedHost,
     RobotsFile,
@@ -48,6 +55,10 @@ class HostSummary:
     reason: str
     next_allowed: float
     totals: HostTotals
+
+    @property
+    def is_parked(self) -> bool:
+        return self.state == "parked"
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +139,7 @@ async def release(database: Database, hosts: Sequence[ReleasedHost]) -> None:
     rows = (
         (host.name, state, host.next_allowed, host.times_parked, host.parked_because[:MAX_REASON_LENGTH], host.memory)
         for host in hosts
-        for state in [HostState.PARKED.value if host.parked_because else HostState.WAITING.value]
+        for state in ["parked" if host.parked_because else "waiting"]
     )
     await database.upsert("Domain", f"Name, {columns}", rows, key="Name", replace=columns)
     await database.run_for_all(

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from corpusmith.corpus_io import hosts, links
 from corpusmith.corpus_io.database.base import Database, Row
@@ -96,7 +95,7 @@ class Ledger:
             before = entered.get(found.url) or known.get(found.url)
             if before and not _revives(found, before):
                 if before.outcome == Outcome.QUEUED and found.role > before.role:
-                    changed.append(links.path_row(place, name, replace(before, role=found.role)))
+                    changed.append(links.path_row(place, name, before._replace(role=found.role)))
                 continue
             entered[found.url] = found
             (changed if before else new).append(links.path_row(place, name, found))

@@ -1,7 +1,7 @@
 """The seen-set (`SubDomains`) and the queue (`LinkToVisitQueue`)."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from corpusmith.corpus_io import hosts
 from corpusmith.corpus_io.database.base import Database, Row, chunks, marks
@@ -17,8 +17,7 @@ Place = tuple[int, int]
 """A URL's key in the seen-set: its host's id and its hash."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fate:
+class Fate(NamedTuple):
     """What the seen-set says of a URL."""
 
     url: str

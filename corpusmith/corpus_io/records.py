@@ -1,11 +1,13 @@
-"""The records of the three series, as docs/formats.md describes them."""
+"""The records of the three series, as docs/formats.md describes them.
+
+They are named tuples, which are made and pickled several times as fast as frozen dataclasses.
+"""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import Enum
-from typing import Self
+from typing import NamedTuple, Self
 
 import xxhash
 
@@ -42,8 +44,7 @@ def is_packed_file(file_name: str) -> bool:
     return file_name.endswith(".zst")
 
 
-@dataclass(frozen=True, slots=True)
-class Facts:
+class Facts(NamedTuple):
     """What INFO says of a page's content."""
 
     language: str
@@ -54,16 +55,14 @@ class Facts:
     """The outcome that the page would have had without `KeepReserved`, or nothing."""
 
 
-@dataclass(frozen=True, slots=True)
-class Fingerprint:
+class Fingerprint(NamedTuple):
     keys: tuple[int, ...]
     """The text's hash, then a hash of each band of its MinHash."""
     sketch: bytes
     """One byte of each minimum."""
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+class Document(NamedTuple):
     """A kept page, encoded and ready to be appended."""
 
     url: str
@@ -90,7 +89,7 @@ class Document:
     def packed(self) -> Self:
         from corpusmith.corpus_io.compression import pack
 
-        return replace(self, filtered=pack(self.filtered), original=pack(self.original), is_packed=True)
+        return self._replace(filtered=pack(self.filtered), original=pack(self.original), is_packed=True)
 
     @property
     def size(self) -> int:
@@ -101,8 +100,7 @@ def checksum_of(filtered: bytes, original: bytes) -> str:
     return f"{xxhash.xxh3_64_intdigest(original, seed=xxhash.xxh3_64_intdigest(filtered)):016x}"
 
 
-@dataclass(frozen=True, slots=True)
-class Span:
+class Span(NamedTuple):
     """Where a record lies."""
 
     file: str
@@ -110,8 +108,7 @@ class Span:
     length: int
 
 
-@dataclass(frozen=True, slots=True)
-class Info:
+class Info(NamedTuple):
     """One line of the INFO series."""
 
     url: str

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from corpusmith.corpus_io import hosts, links
 from corpusmith.corpus_io.database.base import Database
@@ -35,7 +34,7 @@ async def remove(database: Database, index: UrlIndex, urls: Sequence[str]) -> in
             totals[host].stored -= 1
             totals[host].words -= info.facts.words
     stored = [[signed_hash(fate.url)] for fate in fates if fate.page_number]
-    await links.change_fates(database, (replace(fate, outcome=Outcome.REMOVED, detail="") for fate in fates), host_ids)
+    await links.change_fates(database, (fate._replace(outcome=Outcome.REMOVED, detail="") for fate in fates), host_ids)
     await database.insert("RemovedPage", "UrlHash", stored)
     await hosts.add_totals(database, totals)
     await database.upsert("Counter", "Name, Total", counters.items(), key="Name", add="Total")

@@ -35,7 +35,7 @@ class Store:
     def __init__(self, folder: CorpusFolder, database: Database, state: Manifest, file_size: int) -> None:
         self.state = state
         self._away_because = ""
-        self._folder, self._database = folder, database
+        self.folder, self._database = folder, database
         self._sequence = state.sequence
         self._writer = CorpusWriter(folder, state.lengths, file_size)
 
@@ -67,11 +67,11 @@ class Store:
 
     async def remove(self, urls: Sequence[str]) -> int:
         """Returns how many of them were in the corpus."""
-        index = UrlIndex(self._folder, SeriesReader(self._folder.path))
+        index = UrlIndex(self.folder, SeriesReader(self.folder.path))
         count = 0
         for group in chunks(dict.fromkeys(urls), 5000):
             count += await self._publish(partial(removal.remove, self._database, index, group), {})
-        await self._read(lambda: removal.publish_removed(self._database, self._folder))
+        await self._read(lambda: removal.publish_removed(self._database, self.folder))
         return count
 
     async def fates(self, outcomes: Sequence[str], host: str | None) -> AsyncIterator[Collection[Fate]]:
@@ -151,7 +151,7 @@ class Store:
 
         result, counters = await self._transact(with_counters)
         self.state = Manifest(self._sequence, {**self.state.lengths, **lengths}, counters)
-        await asyncio.to_thread(self._folder.save_manifest, self.state)
+        await asyncio.to_thread(self.folder.save_manifest, self.state)
         return result
 
     async def _transact(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
@@ -187,7 +187,7 @@ class Store:
         while True:
             with suppress(DatabaseAwayError):
                 await self._database.connect(exclusive=True)
-                await binding.require_bound(self._database, self._folder)
+                await binding.require_bound(self._database, self.folder)
                 [(sequence,)] = await self._database.run(
                     f"SELECT Sequence FROM CrawlSession {self._database.for_update}"
                 )

@@ -2,6 +2,7 @@
 
 import re
 import string
+from urllib.parse import quote
 
 import ada_url
 import xxhash
@@ -12,6 +13,7 @@ _MAX_HOST_LENGTH = 253
 _PARTS = re.compile(r"(https?)://(?:[^/@]*@)?(\[[^\]]*\]|[^/:]*)(:\d+)?(/[^?#]*)(?:\?([^#]*))?")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _NOISE_PARAMETER = re.compile(
     r"""(?: utm_\w+ | [gd]clid | gclsrc | [gw]braid | gad_source | fbclid | msclkid | yclid | ttclid | twclid | igshid
@@ -40,7 +42,8 @@ def normalise(link: str, base: str | None = None) -> str | None:
     host = host.rstrip(".")
     if not 0 < len(host) <= _MAX_HOST_LENGTH:
         return None
-    path = _PATH_SESSION.sub("", _ESCAPE.sub(_respell, path))
+    if "%" in path or ";" in path:
+        path = _PATH_SESSION.sub("", _ESCAPE.sub(_respell, path))
     if query:
         parameters = _ESCAPE.sub(_respell, query).split("&")
         query = "&".join(pair for pair in parameters if pair and not _NOISE_PARAMETER.match(pair))
@@ -79,3 +82,8 @@ def port_of(url: str) -> int:
 def signed_hash(text: str) -> int:
     """64 bits that fit a SQL BIGINT. Databases hold these, so the function never changes."""
     return xxhash.xxh3_64_intdigest(text.encode()) - 2**63
+
+
+def escape_raw_bytes(raw: bytes) -> str:
+    """Percent-escapes all but printable ASCII."""
+    return quote(raw, _PRINTABLE_ASCII)

@@ -70,9 +70,7 @@ def _check_records(info: Info, files: SeriesReader, covered: dict[str, int]) -> 
 
 
 def _check_counters(committed: Manifest, outcomes: Mapping[str, int], queue_rows: int) -> Iterator[str]:
-    counted = {
-        name.removeprefix("outcome:"): n for name, n in committed.counters.items() if name.startswith("outcome:")
-    }
+    counted = committed.counted("outcome")
     counted[Outcome.QUEUED] = committed.counters.get("queued", 0)
     for outcome in sorted(counted.keys() | outcomes.keys()):
         if (rows := outcomes.get(outcome, 0)) != (counter := counted.get(outcome, 0)):

@@ -4,7 +4,8 @@ import math
 from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import IntEnum, StrEnum
+from enum import IntEnum
+from typing import NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Document
@@ -23,8 +24,7 @@ class Role(IntEnum):
     START = 3  # named in the configuration, so no filter applies
 
 
-@dataclass(frozen=True, slots=True)
-class Link:
+class Link(NamedTuple):
     """A row of the queue."""
 
     id: int
@@ -41,8 +41,7 @@ class Link:
         return self.role == Role.START
 
 
-@dataclass(frozen=True, slots=True)
-class Discovery:
+class Discovery(NamedTuple):
     """A URL to add to the seen-set, and to the queue unless it has an outcome already."""
 
     url: str
@@ -57,8 +56,7 @@ class Discovery:
     """The id of the link whose page has it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Visit:
+class Visit(NamedTuple):
     """How one try at a link ended."""
 
     link: Link
@@ -134,14 +132,6 @@ class Receipt:
     """The ids of the hosts whose queue got links."""
     queued: Sequence[Discovery]
     """Those that were new."""
-
-
-class HostState(StrEnum):
-    IDLE = "idle"  # nothing is queued
-    READY = "ready"  # waits for room in the scheduler
-    ACTIVE = "active"  # the scheduler holds it
-    WAITING = "waiting"  # may not be asked before its time
-    PARKED = "parked"  # does not answer; the crawl does not stay up for it
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,15 @@
-"""One run of a crawl: hosts fetch and workers parse on their own, while this loop commits and refills."""
+"""One run of a crawl: hosts fetch and workers parse on their own, while this loop commits and refills.
+
+    queue (SQL) -> scheduler -> visitor: rules, fetcher, workers -> backlog -> commit -> queue
+
+visitor.py has the life of one URL.
+"""
 
 import asyncio
 import logging
 import math
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 
 from corpusmith.corpus_io.store import Store
@@ -19,9 +25,12 @@ from corpusmith.crawler.hosts.traps import shape_of_trap
 from corpusmith.crawler.judging.policy import Judgement
 from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.net.fetcher import Fetcher
+from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.page.download import Download
 from corpusmith.crawler.reports.activity import Activity, State
 from corpusmith.crawler.reports.monitor import Monitor
+from corpusmith.crawler.rules.scope import Scope
+from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.scheduler import Scheduler
 from corpusmith.crawler.visitor import Visitor
 from corpusmith.crawler.window import RequestWindow
@@ -52,11 +61,11 @@ class Crawl:
         store: Store,
         fetcher: Fetcher,
         workers: WorkerPool[Download, Judgement],
-        disk: Disk,
         history: History,
     ) -> None:
         self._settings = settings = admission.settings
-        self._store, self._fetcher, self._workers, self._disk = store, fetcher, workers, disk
+        self._store, self._fetcher, self._workers = store, fetcher, workers
+        self._disk = Disk(store.folder.path, settings.min_free_space)
         self._window = RequestWindow(workers.size, fetcher.politeness.most_open)
         self._stopping = False
         self._tasks = asyncio.TaskGroup()
@@ -71,7 +80,7 @@ class Crawl:
         self._scheduler = Scheduler(
             store, self._tasks, self._records, visitor.visit, fetcher.wait_for_address, history.resumed_at
         )
-        self._monitor = Monitor(store, self._scheduler, fetcher, disk)
+        self._monitor = Monitor(store, self._scheduler, fetcher, self._disk)
 
     async def run(self) -> Activity:
         """Crawls until there is nothing more to do, or `stop` is called."""
@@ -202,6 +211,15 @@ class Crawl:
         self._monitor.pages += visit.counts_as_visited
         if self._backlog_overflows:  # places that come free are handed out in batches, which costs less CPU
             self._regulate()
+
+
+@asynccontextmanager
+async def open_crawl(
+    settings: Settings, scope: Scope, store: Store, workers: WorkerPool[Download, Judgement], history: History
+) -> AsyncIterator[Crawl]:
+    admission = Admission(settings, scope, await store.blocked_names())
+    async with open_fetcher(settings, scope.start_sites, admission.blocked) as fetcher:
+        yield Crawl(admission, store, fetcher, workers, history)
 
 
 def _log_line(visit: Visit) -> str:

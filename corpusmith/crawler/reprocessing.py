@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from multidict import CIMultiDict
@@ -93,9 +93,9 @@ class _SiteFiles:
     def applied_to(self, page: Download) -> Download:
         origin = origin_of(page.url)
         if (robots := self._compressed.get(origin + _ROBOTS_PATH)) and not rules_in(robots).allows_training(page.url):
-            page = replace(page, reservation=Outcome.CONTENT_SIGNAL)
+            page = page._replace(reservation=Outcome.CONTENT_SIGNAL)
         if rules := self._compressed.get(origin + tdmrep.PATH):
-            page = replace(page, reserved_by_tdm_file=tdmrep.is_reserved(rules, page.url))
+            page = page._replace(reserved_by_tdm_file=tdmrep.is_reserved(rules, page.url))
         return page
 
 
@@ -150,8 +150,8 @@ async def _commit(store: Store, captures: Sequence[Capture], judgements: Sequenc
     for capture, judgement in zip(captures, judgements, strict=True):
         if link := links.pop(capture.download.url, None):
             if document := judgement.document:
-                facts = replace(document.facts, charset=capture.charset or document.facts.charset)
-                document = replace(document, facts=facts, saved=capture.saved)
+                facts = document.facts._replace(charset=capture.charset or document.facts.charset)
+                document = document._replace(facts=facts, saved=capture.saved)
             visits.append(Visit(link, judgement.outcome, judgement.detail, document=document))
     while visits:
         await store.commit(Batch(leading_batch(visits)))

@@ -1,7 +1,6 @@
 """What a response means for its link, as far as its status and headers tell."""
 
 import re
-from dataclasses import replace
 
 from aiohttp import ClientResponse
 
@@ -39,13 +38,13 @@ def without_content(link: Link, response: Response) -> Visit | None:
     if (location := response.location) is not None:
         target = normalise(location, response.url)
         if target is None or target == link.url or link.hops >= MAX_REDIRECTS:
-            return replace(ended, outcome=Outcome.BAD_REDIRECT, detail=location)
+            return ended._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
         # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
-        return replace(ended, outcome=Outcome.REDIRECT, detail=target, links=[target])
+        return ended._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])
     if response.headers.get("cf-mitigated") == "challenge":
-        return replace(ended, outcome=Outcome.CHALLENGE, detail=f"HTTP {response.status}")
+        return ended._replace(outcome=Outcome.CHALLENGE, detail=f"HTTP {response.status}")
     if response.status not in (200, 203):
         return ended
     if not (is_readable_type(content_type) or is_url_list(link, content_type)):
-        return replace(ended, outcome=Outcome.MEDIA_TYPE, detail=content_type)
-    return None if response.is_whole else replace(ended, outcome=Outcome.TOO_LARGE)
+        return ended._replace(outcome=Outcome.MEDIA_TYPE, detail=content_type)
+    return None if response.is_whole else ended._replace(outcome=Outcome.TOO_LARGE)

@@ -5,59 +5,28 @@ import errno
 import logging
 import os
 import signal
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from corpusmith.corpus_io import binding
 from corpusmith.corpus_io.database.base import DatabaseAwayError
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError, first_error
-from corpusmith.corpus_io.folder import CorpusFolder, Identity
+from corpusmith.corpus_io.errors import CorpusmithError, first_error
+from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.locks import is_taken
 from corpusmith.corpus_io.store import open_store
-from corpusmith.corpus_io.writer import now_in_utc
 from corpusmith.crawler import clock
-from corpusmith.crawler.admission import Admission
-from corpusmith.crawler.disk import Disk
-from corpusmith.crawler.engine import Crawl, History
-from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.reports.activity import Activity, Order, State, give_order, publish, standing_order
 from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.seeding import saved_start_sites, seed
 
+if TYPE_CHECKING:
+    from corpusmith.crawler.engine import Crawl
+
 log = logging.getLogger(__name__)
 
 _REPORT_SECONDS = 0.25
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
-
-
-async def check_new(folder: CorpusFolder, settings: Settings) -> None:
-    """Raises if a new session there would overwrite anything."""
-    if folder.has_session():
-        raise WrongCallError(
-            f"{folder.path} already holds a crawl session. "
-            "Go on with `corpusmith resume`, or delete it with `corpusmith discard`."
-        )
-    if folder.series_files() or folder.sqlite.exists():
-        raise WrongCallError(f"{folder.path} already holds corpus files. Choose another folder.")
-    if settings.login:
-        async with binding.connected(folder, settings.login, exclusive=True) as database:
-            await binding.is_bound(database, None)
-
-
-def record_session(
-    folder: CorpusFolder, config: Path, settings: Settings, reprocessed_from: Sequence[str] = ()
-) -> None:
-    """Makes the folder a session's, if it is not yet, and notes where its configuration is."""
-    paths = [str(config.resolve()), os.path.relpath(config.resolve(), folder.path.resolve())]
-    if folder.has_session():
-        folder.save_identity(replace(folder.identity(), config_paths=paths))
-    else:
-        folder.save_identity(
-            Identity(uuid.uuid4().hex, now_in_utc(), paths, bool(settings.login), list(reprocessed_from))
-        )
 
 
 class Session:
@@ -137,15 +106,15 @@ class Session:
             log.info("Crawling: %d visited, %d queued.", store.count("visited"), store.count("queued"))
             self._on_crawling()
             scope = Scope(settings.patterns, settings.exclusions, start_sites)
-            admission = Admission(settings, scope, await store.blocked_names())
-            disk = Disk(self._folder.path, settings.min_free_space)
-            history = History(self._quiet_since, self._resumed_at)
             await store.reclaim_hosts(with_parked=self._is_fresh)
             self._is_fresh, self._has_crawled = False, True
-            workers = settings.policy(scope).workers(settings.workers)
-            async with workers.running(), open_fetcher(settings, start_sites, admission.blocked) as fetcher:
-                self._crawl = Crawl(admission, store, fetcher, workers, disk, history)
-                return await self._crawl.run()
+            async with settings.policy(scope).workers(settings.workers).running() as workers:
+                # Only now, so that the HTTP client loads while the workers load the parser.
+                from corpusmith.crawler.engine import History, open_crawl
+
+                history = History(self._quiet_since, self._resumed_at)
+                async with open_crawl(settings, scope, store, workers, history) as self._crawl:
+                    return await self._crawl.run()
 
     async def _pause(self, stopped: Activity, settings: Settings) -> Settings | None:
         """Holds while paused, or while another command changes the session. Returns what to go on with, if at all."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _TRIES_WHEN_TOO_FAST = 10
 # A site names its main feeds on its first pages. Later ones are mostly the comments of one article.
 _PAGES_SEARCHED_FOR_FEEDS = 10
+_REFUSALS_IN_A_ROW = 16
 _OUTCOMES_OF_LISTS = (Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.REDIRECT)
 
 
@@ -63,7 +64,8 @@ class Visitor:
             self.backlog.exchanges += errand.exchanges or ()
         elif isinstance(result, Visit):
             self._finish(host, result, errand)
-            await asyncio.sleep(0)  # a long row of refused links must not hold up the other hosts
+            if host.uncommitted % _REFUSALS_IN_A_ROW == 0:  # a long row of them must not hold up the other hosts
+                await asyncio.sleep(0)
         elif host.is_in_doubt:  # this page's verdict may spare the next request
             await self._judge(host, link, result, errand)
         else:
@@ -124,7 +126,7 @@ class Visitor:
         origin = origin_of(waiting.url)
         choices = (url for url in (host.last_good_url, f"{origin}/") if url.startswith(f"{origin}/"))
         allowed = (url for url in choices if robots.allows(url) and not self.admission.scope.exclusion(url))
-        link = replace(waiting, url=next(allowed, f"{origin}/robots.txt"), role=Role.PAGE)
+        link = waiting._replace(url=next(allowed, f"{origin}/robots.txt"), role=Role.PAGE)
         try:
             response = await self.fetcher.fetch(link.url, partial(responses.body_limit, link), errand)
         except FetchError as error:
@@ -135,7 +137,7 @@ class Visitor:
     async def _judge(self, host: Host, link: Link, download: Download, errand: Errand) -> None:
         verdict = await judged(self.workers, download)
         visit = Visit(
-            replace(link, role=Role.LIST) if download.is_url_list else link,
+            link._replace(role=Role.LIST) if download.is_url_list else link,
             verdict.outcome,
             verdict.detail,
             wire_bytes=len(download.body),
@@ -151,11 +153,11 @@ class Visitor:
         link, tries = visit.link, visit.link.tries + 1
         patience = _TRIES_WHEN_TOO_FAST if visit.outcome == http_outcome(429) else health.TRIES
         if visit.requested and may_pass(visit.outcome) and tries < patience:
-            visit = replace(visit, retry_at=health.retry_time(self.settings.delay, tries))
+            visit = visit._replace(retry_at=health.retry_time(self.settings.delay, tries))
         if visit.requested and link.role != Role.LIST:
             health.note_answer(host, visit)
         elif visit.requested and not (visit.outcome in _OUTCOMES_OF_LISTS or is_failure(visit.outcome)):
-            visit = replace(visit, outcome=Outcome.NO_SITEMAP, detail=f"{visit.outcome} {visit.detail}".strip())
+            visit = visit._replace(outcome=Outcome.NO_SITEMAP, detail=f"{visit.outcome} {visit.detail}".strip())
         if visit.counts_as_visited:
             host.visited_ever += 1
             host.visited += 1
@@ -165,7 +167,7 @@ class Visitor:
                 self.page_budget.leave()
         if host.yield_:
             host.yield_.judged(visit)
-        self.on_finished(replace(visit, exchanges=errand.exchanges) if errand.exchanges else visit)
+        self.on_finished(visit._replace(exchanges=errand.exchanges) if errand.exchanges else visit)
 
 
 def _unasked(link: Link, outcome: str, detail: str = "") -> Visit:

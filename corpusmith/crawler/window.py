@@ -3,7 +3,9 @@
 Were every ready host let in at once, thousands would take turns, and each would find its connection closed.
 """
 
-_FEW_PER_WORKER, _MANY_PER_WORKER = 16, 48
+from corpusmith.crawler.judging.workers import BATCH_JOBS
+
+_FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 4 * BATCH_JOBS
 
 
 class RequestWindow:

@@ -1,5 +1,6 @@
 import asyncio
 import os
+from pathlib import Path
 
 from corpusmith.crawler.judging.workers import JobFailedError, WorkerPool
 
@@ -12,14 +13,19 @@ if "corpusmith.crawler.judging.worker" in sys.orig_argv:
 """
 
 
-async def test_a_job_that_raises_crashes_or_hangs_costs_that_job_alone():
+def evaluate_all(jobs):
+    return [eval(job) for job in jobs]
+
+
+async def test_a_job_that_raises_crashes_or_hangs_costs_that_job_alone(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     # The hanging job shortens its own allowance of CPU time, if the worker gave it one.
     hang = (
         "(s := __import__('signal')).getitimer(s.ITIMER_PROF)[0]"
         " and s.setitimer(s.ITIMER_PROF, 0.05) and sum(range(10**12))"
     )
     jobs = ["1", "1 / 0", "2", "__import__('os')._exit(1)", "3", hang, "print('noise', flush=True) or 4"]
-    pool = WorkerPool(eval, 1)
+    pool = WorkerPool(evaluate_all, 1)
     async with pool.running():
         results = await asyncio.gather(*map(pool.run, jobs), return_exceptions=True)
 

@@ -13,7 +13,7 @@ RUSSIAN = "Вчера вечером мы вернулись с гор, где �
 
 def outcome(title: str, *paragraphs: str) -> str | None:
     text = "\n".join(paragraphs)
-    return junk_outcome(title, paragraphs, text, shingles_of(text))
+    return junk_outcome(title, paragraphs, text, len(text.split()), shingles_of(text))
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from corpusmith.crawler.page.main_text import judge_blocks, main_paragraphs
+from corpusmith.crawler.page.main_text import judge_blocks, main_paragraphs, main_text, outline_page
+from tests.support.pages import article, prose
 
 LINKS = '<a href="/">Home</a> <a href="/news">News</a> <a href="/about">About us</a>'
 COOKIES = '<div class="cookie-banner">We use cookies to improve your visit. <a href="/privacy">Learn more</a></div>'
@@ -33,17 +34,17 @@ def test_a_plain_page_keeps_its_paragraphs_and_nothing_else(layout, language, co
         div="".join(f"<div>{text}</div>" for text in paragraphs),
         br="<br><br>".join(paragraphs),
     )
-    assert [text for text in main_paragraphs(parse(html)) if text != "Flood"] == paragraphs
+    assert [text for text in main_text(html) if text != "Flood"] == paragraphs
 
 
 @pytest.mark.parametrize("html", ["Hello.", "<p>Hello.</p>", f"<nav>{LINKS}<p>Hello.</p>", "<body hidden>Hello."])
 def test_one_short_sentence_is_text(html):
-    assert main_paragraphs(parse(html)) == ["Hello."]
+    assert main_text(html) == ["Hello."]
 
 
 @pytest.mark.parametrize("html", ["", "<frameset><frame src=a></frameset>", f"<nav>{LINKS}</nav>", "<p>\u200b</p>"])
 def test_a_page_without_text_gives_nothing(html):
-    assert main_paragraphs(parse(html)) == []
+    assert main_text(html) == []
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def test_judged_blocks_include_menus_in_their_place():
 def test_text_is_kept_in_a_wrapper_named_like_furniture(name):
     paragraphs = [PROSE["english"].format(number) for number in range(20)]
     lead, rest = "<p>".join(paragraphs[:10]), "<p>".join(paragraphs[10:])
-    assert main_paragraphs(parse(f"<div><p>{lead}</div><div {name}><p>{rest}</div>")) == paragraphs
+    assert main_text(f"<div><p>{lead}</div><div {name}><p>{rest}</div>") == paragraphs
 
 
 def test_a_footer_that_was_not_read_is_still_a_judged_block():
@@ -94,14 +95,21 @@ def test_documentation_keeps_lists_tables_and_code():
         f'<nav>{LINKS}</nav><div class="body"><h1>Reading</h1><p>{prose}</p><ul><li>Strict mode<li>Lazy mode</ul>'
         "<table><tr><td>limit<td>Lines to read</table><pre>lines = read(path)</pre><p>Errors are raised at once.</p>"
     )
-    assert {prose, "Lazy mode", "Lines to read", "lines = read(path)"} <= set(main_paragraphs(parse(html)))
+    assert {prose, "Lazy mode", "Lines to read", "lines = read(path)"} <= set(main_text(html))
 
 
 def test_depth_is_unlimited():
     text = PROSE["english"].format(3)
-    assert main_paragraphs(parse("<div><span>" * 3000 + text)) == [text]
+    assert main_text("<div><span>" * 3000 + text) == [text]
 
 
 def test_a_huge_page_keeps_its_text():
     paragraphs = [PROSE["english"].format(number) for number in range(20_000)]
-    assert main_paragraphs(parse("<p>" + "<p>".join(paragraphs))) == paragraphs
+    assert main_text("<p>" + "<p>".join(paragraphs)) == paragraphs
+
+
+def test_pages_judged_together_give_what_each_gives_alone():
+    pages = [article(number, ["/a", "/b"], paragraphs=prose(number, number % 7)) for number in range(40)]
+    pages[3:3] = ["", "<p>Hello.", "<p>" + "<p>".join(prose(1, 2000)), "bare text", pages[5]]
+
+    assert main_paragraphs([outline_page(parse(html)) for html in pages]) == [main_text(html) for html in pages]

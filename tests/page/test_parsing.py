@@ -7,7 +7,7 @@ import pytest
 
 from corpusmith.crawler.page.decoding import zstd
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
-from corpusmith.crawler.page.parsing import parse
+from corpusmith.crawler.page.parsing import Text, parse, texts_of
 from tests.support.pages import article, prose
 
 URL = "http://a.test/folder/page?x=1"
@@ -39,13 +39,13 @@ def refusal(body, **download):
 
 def test_title_and_text_come_without_menus_and_scripts():
     page = parsed(article(1, ["/a"], title=" A\n& b ", body="<script>var x</script><svg><title>Icon</title></svg>"))
-    assert (page.title, page.paragraphs, page.language) == ("A & b", prose(1), "en")
+    assert (page.title, texts_of([page])) == ("A & b", [Text(prose(1), "en")])
 
 
 def test_blocks_stay_apart_and_inline_parts_are_joined():
     first, second, third = prose(1)
     html = f"<article>{first}<div><h4>Head</h4></div><p>un<b>broken</b> {second}</p><p>{third}</p></article>"
-    assert parsed(html).paragraphs == [first, "Head", f"unbroken {second}", third]
+    assert texts_of([parsed(html)])[0].paragraphs == [first, "Head", f"unbroken {second}", third]
 
 
 def test_links_come_from_anchors_areas_frames_and_refresh_each_once():
@@ -90,7 +90,7 @@ def test_a_query_is_sent_in_the_pages_own_charset():
 def test_the_charset_comes_from_bom_header_meta_or_the_bytes(encoding, content_type, head):
     html = article(1, title="Kůň", paragraphs=[CZECH], head=head)
     page = parse(Download(URL, html.encode(encoding), content_type))
-    assert (page.title, page.paragraphs, page.source.decode()) == ("Kůň", [CZECH], html)
+    assert (page.title, texts_of([page])[0].paragraphs, page.source.decode()) == ("Kůň", [CZECH], html)
 
 
 @pytest.mark.parametrize("coding", COMPRESSORS)
@@ -134,7 +134,7 @@ def test_plain_text_is_unwrapped_and_its_markup_is_text():
         "<a href=/x>",
     ]
     page = parsed("\r\n".join(lines), content_type="text/plain")
-    assert (page.paragraphs, page.links) == ([" ".join(lines[:2]), "<a href=/x>"], [])
+    assert (texts_of([page])[0].paragraphs, page.links) == ([" ".join(lines[:2]), "<a href=/x>"], [])
 
 
 @pytest.mark.parametrize(
@@ -154,3 +154,15 @@ def test_plain_text_is_unwrapped_and_its_markup_is_text():
 def test_only_directives_meant_for_us_count(head, headers, noindex, nofollow):
     directives = parsed(article(1, head=head), robots_tags=tuple(headers)).directives
     assert (directives.noindex, directives.nofollow) == (noindex, nofollow)
+
+
+def test_a_page_of_countless_lines_is_refused_before_it_fills_the_memory():
+    with pytest.raises(UnreadableError, match="over 200,000 blocks"):
+        parsed("a<br>" * 200_010)
+
+
+def test_frames_lead_to_their_pages():
+    assert parsed('<frameset><frame src="/menu"><frame src="text"></frameset>').links == [
+        "http://a.test/menu",
+        "http://a.test/folder/text",
+    ]

@@ -1,6 +1,6 @@
-"""Runs in the workers: keeps a downloaded page or says why not, and picks the links to follow."""
+"""Runs in the workers: keeps each downloaded page or says why not, and picks the links to follow."""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from corpusmith.corpus_io.outcomes import Outcome
@@ -11,7 +11,7 @@ from corpusmith.crawler.page.fingerprints import fingerprint, shingles_of
 from corpusmith.crawler.page.junk import junk_outcome
 from corpusmith.crawler.page.language import without_foreign
 from corpusmith.crawler.page.language_leads import find_leads
-from corpusmith.crawler.page.parsing import Page, parse
+from corpusmith.crawler.page.parsing import Page, Text, parse, texts_of
 from corpusmith.crawler.page.url_lists import read_list
 from corpusmith.crawler.rules.scope import Scope
 
@@ -19,22 +19,37 @@ _CACHED_LINKS = 50_000
 _EXCERPT_CHARACTERS = 120
 
 
-def judge(download: Download, policy: Policy) -> Judgement:
+def judge(downloads: Sequence[Download], policy: Policy) -> list[Judgement]:
+    """Each stage takes all the pages in a row, which keeps its code and tables in the processor's cache."""
+    read = [_read(download, policy) for download in downloads]
+    texts = iter(texts_of([page for page in read if isinstance(page, Page)]))
+    return [
+        _judge_page(download.url, page, next(texts), policy) if isinstance(page, Page) else page
+        for download, page in zip(downloads, read, strict=True)
+    ]
+
+
+def _read(download: Download, policy: Policy) -> Page | Judgement:
+    """A judgement for what is no page."""
     try:
         if download.is_url_list and policy.scope:
             return _judge_list(download, policy.scope, policy.languages)
-        page = parse(download, with_labels=bool(policy.languages and policy.scope))
+        return parse(download, with_labels=bool(policy.languages and policy.scope))
     except UnreadableError as error:
         return Judgement(error.outcome, error.detail)
-    judgement = _judge_text(download, page, policy)
+
+
+def _judge_page(url: str, page: Page, text: Text, policy: Policy) -> Judgement:
+    outcome, detail, document, *_ = judgement = _judge_text(url, page, text, policy)
     if page.directives.nofollow or not (scope := policy.scope):
         return judgement
-    links, leads = [url for url in page.links[:MAX_LINKS] if _follows(scope, url)], []
+    follows = _remembering(scope)
+    links, leads = list(filter(follows, page.links[:MAX_LINKS])), []
     if policy.languages:
-        found = find_leads(download.url, links, page.labels, page.language in policy.languages, policy.languages)
-        leads = [url for url in found if _follows(scope, url)]
-    feeds = [url for url in page.feeds if scope.follows_list(url, download.url)]
-    return replace(judgement, links=links, leads=leads, lists=feeds, cuts=["links"] * (len(page.links) > MAX_LINKS))
+        found = find_leads(url, links, page.labels, text.language in policy.languages, policy.languages)
+        leads = list(filter(follows, found))
+    feeds = [feed for feed in page.feeds if scope.follows_list(feed, url)]
+    return Judgement(outcome, detail, document, links, leads, feeds, ["links"] * (len(page.links) > MAX_LINKS))
 
 
 def _judge_list(download: Download, scope: Scope, languages: frozenset[str]) -> Judgement:
@@ -46,27 +61,27 @@ def _judge_list(download: Download, scope: Scope, languages: frozenset[str]) -> 
     return Judgement(Outcome.SITEMAP, detail, None, links, leads, lists, ["sitemap"] * found.is_cut)
 
 
-def _judge_text(download: Download, page: Page, policy: Policy) -> Judgement:
+def _judge_text(url: str, page: Page, main: Text, policy: Policy) -> Judgement:
     reservation = page.directives.reservation
     if page.directives.noindex:
         return Judgement(Outcome.NOINDEX)
     if reservation and not policy.keeps_reserved:
         return Judgement(reservation)
-    is_wanted = not policy.languages or page.language in policy.languages
+    is_wanted = not policy.languages or main.language in policy.languages
     paragraphs = (
-        without_foreign(page.paragraphs, policy.languages) if policy.languages and is_wanted else page.paragraphs
+        without_foreign(main.paragraphs, policy.languages) if policy.languages and is_wanted else main.paragraphs
     )
     text = "\n".join(paragraphs)
-    shingles = shingles_of(text)
-    if policy.drops_junk and (outcome := junk_outcome(page.title, paragraphs, text, shingles)):
+    words, shingles = text.count(" ") + len(paragraphs), shingles_of(text)
+    if policy.drops_junk and (outcome := junk_outcome(page.title, paragraphs, text, words, shingles)):
         return Judgement(outcome, _excerpt(text or page.title))
     if not paragraphs:
         return Judgement(Outcome.EMPTY)
     if not is_wanted:
-        return Judgement(Outcome.LANGUAGE, f"{page.language}: {_excerpt(text)}")
-    facts = Facts(page.language, text.count(" ") + len(paragraphs), page.charset, page.media_type, reservation or "")
+        return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}")
+    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "")
     prints = None if policy.dedup == "off" else fingerprint(text, shingles if policy.dedup == "near" else None)
-    document = Document.encode(download.url, page.title, text, page.source, facts, prints)
+    document = Document.encode(url, page.title, text, page.source, facts, prints)
     return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document)
 
 
@@ -75,6 +90,6 @@ def _excerpt(text: str) -> str:
     return text[:_EXCERPT_CHARACTERS].replace("\n", " / ")
 
 
-@lru_cache(_CACHED_LINKS)
-def _follows(scope: Scope, url: str) -> bool:
-    return scope.refusal(url) is None
+@lru_cache(1)
+def _remembering(scope: Scope) -> Callable[[str], bool]:
+    return lru_cache(_CACHED_LINKS)(lambda url: scope.refusal(url) is None)

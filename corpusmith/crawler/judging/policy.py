@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Document
-from corpusmith.crawler.judging.worker import JobFailedError
+from corpusmith.crawler.judging.messages import JobFailedError
 from corpusmith.crawler.page.download import Download
 from corpusmith.crawler.rules.scope import Scope
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from corpusmith.crawler.judging.workers import WorkerPool
 
 
-@dataclass(frozen=True, slots=True)
-class Judgement:
+class Judgement(NamedTuple):
     outcome: Outcome
     detail: str = ""
     document: Document | None = None
@@ -38,11 +37,11 @@ class Policy:
     keeps_reserved: bool = False
     packs: bool = False
 
-    def __call__(self, download: Download) -> Judgement:
+    def __call__(self, downloads: Sequence[Download]) -> list[Judgement]:
         # Imported here, so that the event loop's process never loads the parser and the models.
         from corpusmith.crawler.judging.judge import judge
 
-        return judge(download, self)
+        return judge(downloads, self)
 
     def workers(self, count: int) -> "WorkerPool[Download, Judgement]":
         from corpusmith.crawler.judging.workers import WorkerPool
@@ -52,6 +51,6 @@ class Policy:
 
 async def judged(workers: "WorkerPool[Download, Judgement]", download: Download) -> Judgement:
     try:
-        return await workers.run(download)
+        return await workers.run(download, len(download.body))
     except JobFailedError as error:
         return Judgement(Outcome.PARSER_FAILED, str(error))

@@ -3,24 +3,27 @@
 import asyncio
 import logging
 import os
-import pickle
 import signal
+import socket
 import sys
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.crawler.judging.worker import HEADER, JOB_CPU_SECONDS, JobFailedError, frame
+from corpusmith.crawler.judging.channel import Channel
+from corpusmith.crawler.judging.messages import JOB_CPU_SECONDS, JobFailedError
 
 log = logging.getLogger(__name__)
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-# Enough that a worker has its next job at hand while the event loop is busy.
-_JOBS_PER_WORKER = 16
+BATCH_JOBS, _BATCH_BYTES = 24, 400_000
+# A worker has its next batch at hand while the event loop is busy.
+_BATCHES_PER_WORKER = 2
+_SOCKET_BYTES = 3 << 20
 _TRIES = 3
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
@@ -33,108 +36,130 @@ _ENVIRONMENT = {
 
 @dataclass(slots=True)
 class _Pending:
-    message: bytes
+    job: Any
+    size: int
     result: asyncio.Future[Any]
-    tries: int = 0
+    is_suspect: bool = False
+    """It was in a batch whose worker died, so it runs alone."""
+    deaths: int = 0
 
 
 class WorkerPool(Generic[_Job, _Result]):
-    def __init__(self, handler: Callable[[_Job], _Result], size: int, *, preload: str = "") -> None:
+    def __init__(self, handler: Callable[[Sequence[_Job]], list[_Result]], size: int, *, preload: str = "") -> None:
         """A worker is ready once it has imported `preload`, so a broken installation costs no job."""
-        self.size, self._preload = size, preload
+        self.size, self._handler, self._preload = size, handler, preload
         self.pending = self.pending_bytes = 0
-        self._handler = frame(handler)
         self._waiting: deque[_Pending] = deque()
-        self._given: dict[asyncio.StreamWriter, deque[_Pending]] = {}
+        self._waiting_bytes = 0
+        self._spawned = asyncio.Event()
+        self._given: dict[Channel, deque[list[_Pending]]] = {}
 
-    async def run(self, job: _Job) -> _Result:
+    async def run(self, job: _Job, size: int = 0) -> _Result:
         """Raises JobFailedError if the job raised, ran out of time, or kept crashing its process."""
-        pending = _Pending(frame(job), asyncio.get_running_loop().create_future())
+        pending = _Pending(job, size, asyncio.get_running_loop().create_future())
         self.pending += 1
-        self.pending_bytes += len(pending.message)
+        self.pending_bytes += size
         self._waiting.append(pending)
+        self._waiting_bytes += size
         self._hand_out()
         try:
             result: _Result = await pending.result
             return result
         finally:
             self.pending -= 1
-            self.pending_bytes -= len(pending.message)
+            self.pending_bytes -= size
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[Self]:
         async with asyncio.TaskGroup() as tasks:
             keepers = [tasks.create_task(self._keep_worker()) for _ in range(self.size)]
-            yield
+            await self._spawned.wait()
+            yield self
             for keeper in keepers:
                 keeper.cancel()
 
     def _hand_out(self) -> None:
+        """An idle worker gets whatever waits. A busy one gets its next batch once that is full."""
         while self._waiting and self._given:
-            pipe, given = min(self._given.items(), key=lambda worker: len(worker[1]))
-            if len(given) >= _JOBS_PER_WORKER:
+            channel, given = min(self._given.items(), key=lambda worker: len(worker[1]))
+            is_full = len(self._waiting) >= BATCH_JOBS or self._waiting_bytes >= _BATCH_BYTES
+            if len(given) >= (_BATCHES_PER_WORKER if is_full else 1):
                 return
-            given.append(self._waiting.popleft())
-            if not pipe.is_closing():
-                pipe.write(given[-1].message)
+            given.append(self._take_batch())
+            channel.send([pending.job for pending in given[-1]])
+
+    def _take_batch(self) -> list[_Pending]:
+        batch = [self._waiting.popleft()]
+        size = batch[0].size
+        while self._waiting and len(batch) < BATCH_JOBS and size < _BATCH_BYTES and not batch[0].is_suspect:
+            if self._waiting[0].is_suspect:
+                break
+            batch.append(self._waiting.popleft())
+            size += batch[-1].size
+        self._waiting_bytes -= size
+        return batch
+
+    def _answered(self, channel: Channel, answers: list[Any]) -> None:
+        if channel in self._given:
+            for pending, answer in zip(self._given[channel].popleft(), answers, strict=True):
+                _settle(pending, answer)
+        else:
+            self._given[channel] = deque()
+        self._hand_out()
 
     async def _keep_worker(self) -> None:
         failed_starts = 0
         while failed_starts < _TRIES:
+            async with self._worker() as (process, channel):
+                channel.send(self._handler)
+                self._spawned.set()
+                await channel.closed.wait()
+                given = self._given.pop(channel, None)
+                failed_starts = failed_starts + 1 if given is None else 0
+                self._recover(given or deque(), await process.wait())
+        raise CorpusmithError("The worker processes do not start. Check the free memory and the installation.")
+
+    @asynccontextmanager
+    async def _worker(self) -> AsyncIterator[tuple[asyncio.subprocess.Process, Channel]]:
+        ours, theirs = socket.socketpair()
+        for end in (ours, theirs):  # with room for a whole batch, a worker goes on while the event loop is busy
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
+        with theirs:
+            loop = asyncio.get_running_loop()
+            transport, channel = await loop.create_unix_connection(lambda: Channel(self._answered), sock=ours)
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "corpusmith.crawler.judging.worker", *self._preload.split()),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                limit=1 << 22,
+                stdin=theirs.fileno(),
+                stdout=asyncio.subprocess.DEVNULL,
                 env=os.environ | _ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the crawler, which then ends its workers
             )
-            try:
-                failed_starts = 0 if await self._converse(process) else failed_starts + 1
-            finally:
-                with suppress(ProcessLookupError):
-                    process.kill()
-                await process.wait()
-        raise CorpusmithError("The worker processes do not start. Check the free memory and the installation.")
+        try:
+            yield process, channel
+        finally:
+            transport.abort()
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
 
-    async def _converse(self, process: asyncio.subprocess.Process) -> bool:
-        """Until the process dies. False if it never got ready."""
-        assert process.stdin and process.stdout
-        process.stdin.write(self._handler)
-        if await _receive(process.stdout) is None:
-            return False
-        given = self._given[process.stdin] = deque()
-        self._hand_out()
-        while answer := await _receive(process.stdout):
-            succeeded, value = answer
-            _settle(given.popleft(), value if succeeded else JobFailedError(value))
-            self._hand_out()
-        del self._given[process.stdin]
-        self._recover(given, await process.wait())
-        return True
-
-    def _recover(self, given: deque[_Pending], exit_status: int) -> None:
-        """A worker takes its jobs in order, so the first one is the suspect."""
+    def _recover(self, given: deque[list[_Pending]], exit_status: int) -> None:
+        """A worker takes its batches in order, so the suspects are in the first."""
         log.info("A worker process ended with status %d; another takes its place.", exit_status)
-        if given:
-            given[0].tries += 1
+        suspects = given[0] if given else []
+        for pending in suspects:
+            pending.is_suspect = True
+        if len(suspects) == 1:
+            suspects[0].deaths += 1
             if exit_status == -signal.SIGPROF:
-                _settle(given.popleft(), JobFailedError(f"it took over {JOB_CPU_SECONDS} s of CPU time"))
-            elif given[0].tries >= _TRIES:
-                _settle(given.popleft(), JobFailedError(f"its process died {_TRIES} times"))
-        self._waiting.extendleft(reversed(given))
+                _settle(suspects.pop(), JobFailedError(f"it took over {JOB_CPU_SECONDS} s of CPU time"))
+            elif suspects[0].deaths >= _TRIES:
+                _settle(suspects.pop(), JobFailedError(f"its process died {_TRIES} times"))
+        unanswered = [pending for batch in given for pending in batch]
+        self._waiting.extendleft(reversed(unanswered))
+        self._waiting_bytes += sum(pending.size for pending in unanswered)
         self._hand_out()
 
 
 def _settle(pending: _Pending, value: Any) -> None:
     if not pending.result.done():
         (pending.result.set_exception if isinstance(value, JobFailedError) else pending.result.set_result)(value)
-
-
-async def _receive(pipe: asyncio.StreamReader) -> Any:
-    """None when the process is gone."""
-    try:
-        (length,) = HEADER.unpack(await pipe.readexactly(HEADER.size))
-        return pickle.loads(await pipe.readexactly(length))
-    except (asyncio.IncompleteReadError, ConnectionError):
-        return None

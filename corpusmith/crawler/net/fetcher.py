@@ -4,18 +4,17 @@ import asyncio
 import os
 import ssl
 from collections.abc import Callable
-from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from time import time
-from urllib.parse import quote
+from typing import NamedTuple
 
 import aiohttp
 from multidict import CIMultiDictProxy
 from yarl import URL
 
 from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import host_of, origin_of, port_of
+from corpusmith.corpus_io.urls import escape_raw_bytes, host_of, origin_of, port_of
 from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.writer import now_in_utc
 from corpusmith.crawler import clock
@@ -31,14 +30,12 @@ _ERROR_BODY_BYTES = 256_000
 _LARGE_BODY_BYTES, _LARGE_BODIES = 500_000, 32
 _LOGIN_REFUSED = "it wants another name or password"
 _REDIRECTS = (301, 302, 303, 307, 308)
-_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 
 BodyLimit = Callable[[aiohttp.ClientResponse], int]
 """Given the headers of a successful response, the most bytes of its body to read."""
 
 
-@dataclass(frozen=True, slots=True)
-class Errand:
+class Errand(NamedTuple):
     """What the requests for one link have in common."""
 
     priority: int = 0
@@ -46,8 +43,7 @@ class Errand:
     """If given, every response is added."""
 
 
-@dataclass(frozen=True, slots=True)
-class Response:
+class Response(NamedTuple):
     url: str
     status: int
     headers: CIMultiDictProxy[str]
@@ -60,11 +56,11 @@ class Response:
         """Where a redirect points, with any raw bytes escaped as they were sent."""
         if self.status not in _REDIRECTS or (location := self.headers.get("Location")) is None:
             return None
-        return quote(location.encode("utf-8", "surrogateescape"), _PRINTABLE_ASCII)
+        return escape_raw_bytes(location.encode("utf-8", "surrogateescape"))
 
 
 def request_headers(contact: str | None) -> dict[str, str]:
-    contact_part = f"; +{quote(contact, _PRINTABLE_ASCII)}" if contact else ""
+    contact_part = f"; +{escape_raw_bytes(contact.encode())}" if contact else ""
     return {
         "User-Agent": f"Mozilla/5.0 (compatible; corpusmith/{version('corpusmith')}{contact_part})",
         "Accept": "text/html, application/xhtml+xml, text/plain;q=0.9, */*;q=0.1",

@@ -1,7 +1,6 @@
 """A fetched page, as the workers get it."""
 
-from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.crawler.page.decoding import decompress
@@ -16,8 +15,7 @@ class Headers(Protocol):
     def getall(self, key: str, default: list[str], /) -> list[str]: ...
 
 
-@dataclass(frozen=True, slots=True)
-class Download:
+class Download(NamedTuple):
     url: str
     body: bytes
     content_type: str = "text/html"

@@ -12,7 +12,7 @@ from corpusmith.corpus_io.urls import signed_hash
 _SHINGLE_WORDS = 4
 # Two texts are compared if one of 8 bands of 4 minima is the same: 98.5% of pairs at a Jaccard index of 0.8.
 _BANDS, _BAND_ROWS = 8, 4
-_SHINGLES_AT_ONCE = 4096
+_SHINGLES_AT_ONCE = 1024
 _CHARACTERS_HASHED, _USUAL_LENGTH_BITS = 1_000_000, 17
 _BASE = 0x9E3779B1
 _MULTIPLIERS = np.array([xxhash.xxh32_intdigest(b"", seed) | 1 for seed in range(SKETCH_BYTES)], np.uint32)

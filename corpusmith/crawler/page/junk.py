@@ -70,7 +70,9 @@ _BROKEN = re.compile(
 )
 
 
-def junk_outcome(title: str, paragraphs: Sequence[str], text: str, shingles: NDArray[np.uint32]) -> Outcome | None:
+def junk_outcome(
+    title: str, paragraphs: Sequence[str], text: str, words: int, shingles: NDArray[np.uint32]
+) -> Outcome | None:
     size = len(text.encode())
     if size <= _TITLED_NOTICE_BYTES:
         opening = text[:_OPENING_CHARACTERS] if size <= _NOTICE_BYTES else ""
@@ -81,7 +83,7 @@ def junk_outcome(title: str, paragraphs: Sequence[str], text: str, shingles: NDA
                 return outcome
     if size < _NEARLY_EMPTY_BYTES:
         return Outcome.TOO_SHORT if paragraphs else None
-    if _is_garbled(text, size):
+    if _is_garbled(text, size, words):
         return Outcome.GARBLED
     ordered = np.sort(shingles)
     if 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) < _MIN_DISTINCT_SHINGLES * len(shingles):
@@ -89,13 +91,10 @@ def junk_outcome(title: str, paragraphs: Sequence[str], text: str, shingles: NDA
     return None
 
 
-def _is_garbled(text: str, size: int) -> bool:
+def _is_garbled(text: str, size: int, words: int) -> bool:
     sample = text[:2000]
     if size > len(text) and len(_BROKEN.findall(sample)) > max(_MAX_BROKEN_SHARE * len(sample), 3):
         return True
     if sample.count("?") > 0.25 * len(sample):  # a database that had no room for the script
         return True
-    mostly_ascii = size < 1.1 * len(text)
-    if not mostly_ascii or 40 * sample.count(" ") > len(text):
-        return False
-    return len(text) > 40 * (text.count(" ") + text.count("\n") + 1)  # base64 and the like
+    return size < 1.1 * len(text) and len(text) > 40 * words  # base64 and the like

@@ -16,6 +16,9 @@ _RUNNER_UP_PERCENT = 30
 # In UTF-8, Czech and Slovak with their diacritics take some 1.1 bytes a character.
 _PLAIN_BYTES = 1.04
 _SAMPLE_CHARACTERS, _SAMPLE_PIECES = 2000, 8
+# A small sample settles it, if nearly all of that is in one language and no other is easily taken for it.
+_SMALL_SAMPLE_CHARACTERS, _CLEAR_PERCENT = 640, 95
+_LOOK_ALIKE = frozenset(("bs", "hr", "sr", "sr-ME", "id", "ms", "da", "nn", "no", "gl", "sco"))
 _ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"} | dict.fromkeys(("un", "xx-Bugi", "xx-Goth", "zzp"), UNKNOWN)
 _REFUSED = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef"
@@ -47,12 +50,17 @@ class _Guess(NamedTuple):
     is_sure: bool
     runner_up: str
     """Another language that a good part of the text is in."""
+    percent: int = 0
 
 
 _NO_GUESS = _Guess(UNKNOWN, False, UNKNOWN)
 
 
 def identify(text: str) -> str:
+    if len(text) > 2 * _SMALL_SAMPLE_CHARACTERS:
+        guess = _detect(_sample(text, _SMALL_SAMPLE_CHARACTERS))
+        if guess.is_sure and guess.percent >= _CLEAR_PERCENT and guess.code not in _LOOK_ALIKE:
+            return guess.code
     return _detect(_sample(text)).code
 
 
@@ -78,11 +86,11 @@ def _is_foreign_paragraph(text: str, wanted: Collection[str]) -> bool:
     return len(prose) == len(text) or (len(prose) >= _LONG_PARAGRAPH and _is_foreign_paragraph(prose, wanted))
 
 
-def _sample(text: str) -> str:
+def _sample(text: str, characters: int = _SAMPLE_CHARACTERS) -> str:
     """Pieces from all over a long text tell as much as the whole."""
-    if len(text) <= _SAMPLE_CHARACTERS:
+    if len(text) <= characters:
         return text
-    step, piece = len(text) // _SAMPLE_PIECES, _SAMPLE_CHARACTERS // _SAMPLE_PIECES
+    step, piece = len(text) // _SAMPLE_PIECES, characters // _SAMPLE_PIECES
     return " ".join(text[start : start + piece] for start in range(0, step * _SAMPLE_PIECES, step))
 
 
@@ -97,4 +105,4 @@ def _detect(text: str, *, best_effort: bool = True) -> _Guess:
         votes = Counter(marker.lastgroup for marker in _PLAIN_MARKERS.finditer(text.lower()))
         other = "sk" if code == "cs" else "cs"
         code = other if votes[other] > votes[code] else code
-    return _Guess(code, is_sure, runner_up)
+    return _Guess(code, is_sure, runner_up, first[2])

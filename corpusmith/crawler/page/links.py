@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.corpus_io.urls import normalise, origin_of
+from corpusmith.corpus_io.urls import escape_raw_bytes, normalise, origin_of
 from corpusmith.crawler.page.download import MAX_LINKS
 from corpusmith.crawler.page.text import clean_line
 
@@ -15,7 +14,6 @@ _MAX_FEEDS = 5
 _CACHED_LINKS = 50_000
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _FEED_TYPE = re.compile(r"application/(rss|atom)\+xml", re.IGNORECASE)
-_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 
 
 class LinkFinder:
@@ -31,9 +29,9 @@ class LinkFinder:
         tree = self._tree
         references = [match[1] for content in refreshes if (match := _REFRESH.match(content))]
         references += [node.attrs.sget("href") for tag in ("a", "area") for node in tree.tags(tag)]
-        references += [node.attrs.sget("src") for tag in ("frame", "iframe") for node in tree.tags(tag)]
-        resolved = dict.fromkeys(map(self._resolve, filter(None, dict.fromkeys(references))))
-        return [link for link in resolved if link]
+        frame = "iframe" if tree.body else "frame"  # the parser drops a <frame> outside a frameset
+        references += [node.attrs.sget("src") for node in tree.tags(frame)]
+        return list(filter(None, dict.fromkeys(map(self._resolve, filter(None, dict.fromkeys(references))))))
 
     def feeds(self) -> list[str]:
         nodes = (node for node in self._tree.tags("link") if _FEED_TYPE.match(node.attrs.sget("type")))
@@ -55,10 +53,10 @@ class LinkFinder:
 
     def _resolve(self, reference: str) -> str | None:
         # Resolving against no more of the base than matters lets a site's pages share the cached result.
-        if reference.startswith(("http://", "https://")):
-            return _resolve(reference, None, self._charset)
-        if reference.startswith("/"):
+        if reference[:1] == "/":
             return _resolve(reference, self._origin, self._charset)
+        if reference[:8] == "https://" or reference[:7] == "http://":
+            return _resolve(reference, None, self._charset)
         reference = reference.partition("#")[0].strip()
         in_folder = reference[:1] not in ("", "?") and reference.isprintable() and ":" not in reference
         return _resolve(reference, self._folder if in_folder else self._base, self._charset)
@@ -74,4 +72,4 @@ def _resolve(reference: str, base: str | None, charset: str) -> str | None:
 def _with_query_in(charset: str, reference: str) -> str:
     """Browsers send a query in the page's own encoding, and servers expect that."""
     path, mark, query = reference.partition("?")
-    return f"{path}{mark}{quote(query.encode(charset, 'xmlcharrefreplace'), _PRINTABLE_ASCII)}"
+    return f"{path}{mark}{escape_raw_bytes(query.encode(charset, 'xmlcharrefreplace'))}"

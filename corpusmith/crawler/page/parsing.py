@@ -2,9 +2,10 @@
 
 from codecs import BOM_UTF8
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from corpusmith.corpus_io.outcomes import Outcome
@@ -12,10 +13,10 @@ from corpusmith.crawler.page.directives import Directives, read_directives
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, media_type
 from corpusmith.crawler.page.language import identify
 from corpusmith.crawler.page.links import LinkFinder
-from corpusmith.crawler.page.main_text import main_paragraphs
-from corpusmith.crawler.page.nesting import MAX_NESTING, is_nested_too_deeply
+from corpusmith.crawler.page.main_text import Outline, main_paragraphs, outline_page
 from corpusmith.crawler.page.plain_text import plain_paragraphs
 from corpusmith.crawler.page.text import clean_line
+from corpusmith.crawler.page.tree import parse_html
 
 _SNIFFED_CHARACTERS = 1024
 
@@ -27,8 +28,8 @@ class Page:
     charset: str
     media_type: str
     title: str
-    paragraphs: list[str]
-    language: str
+    blocks: Outline | list[str]
+    """All the text of HTML, or the paragraphs of a format that has no boilerplate."""
     links: list[str]
     labels: list[tuple[str, str]]
     """Links and translations, each with something that the page says of it."""
@@ -36,25 +37,30 @@ class Page:
     directives: Directives
 
 
+@dataclass(frozen=True, slots=True)
+class Text:
+    paragraphs: list[str]
+    language: str
+
+
 def parse(download: Download, *, with_labels: bool = False) -> Page:
     """Raises UnreadableError for what is too large, cut short or no text."""
     charset, text, source = _decode(download)
     kind = media_type(download.content_type) or "text/html"
-    meta: dict[str, list[str]] = {}
     if kind == "text/plain":
-        title, links, labels, feeds, paragraphs = "", [], [], [], plain_paragraphs(text)
-    elif is_nested_too_deeply(source):
-        raise UnreadableError(Outcome.TOO_LARGE, f"its elements are nested over {MAX_NESTING:,} deep")
-    else:
-        tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-        title, meta, finder = _title(tree), _meta_tags(tree), LinkFinder(tree, download.url, charset)
-        links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
-        feeds = finder.feeds() if download.wants_feeds else []
-        paragraphs = main_paragraphs(tree)
-    language = identify("\n".join(paragraphs))
-    return Page(
-        source, charset, kind, title, paragraphs, language, links, labels, feeds, read_directives(download, meta)
-    )
+        return Page(source, charset, kind, "", plain_paragraphs(text), [], [], [], read_directives(download, {}))
+    tree = parse_html(source)
+    title, meta, finder = _title(tree), _meta_tags(tree), LinkFinder(tree, download.url, charset)
+    links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
+    feeds = finder.feeds() if download.wants_feeds else []
+    return Page(source, charset, kind, title, outline_page(tree), links, labels, feeds, read_directives(download, meta))
+
+
+def texts_of(pages: Sequence[Page]) -> list[Text]:
+    """The main text of each. Together, pages cost much less than one by one."""
+    chosen = iter(main_paragraphs([page.blocks for page in pages if isinstance(page.blocks, Outline)]))
+    texts = [next(chosen) if isinstance(page.blocks, Outline) else page.blocks for page in pages]
+    return [Text(paragraphs, identify("\n".join(paragraphs))) for paragraphs in texts]
 
 
 def _decode(download: Download) -> tuple[str, str, bytes]:
@@ -69,10 +75,8 @@ def _decode(download: Download) -> tuple[str, str, bytes]:
 
 
 def _title(tree: LexborHTMLParser) -> str:
-    for node in tree.tags("title"):
-        if (node.parent and node.parent.tag == "head") or not node.css_matches("svg title"):
-            return clean_line(node.text())
-    return ""
+    node = tree.css_first("title:not(svg title)")
+    return clean_line(node.text()) if node else ""
 
 
 def _meta_tags(tree: LexborHTMLParser) -> dict[str, list[str]]:

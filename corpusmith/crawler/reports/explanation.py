@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from corpusmith.corpus_io.inspection import Inspection
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 from corpusmith.corpus_io.urls import host_of
-from corpusmith.corpus_io.work import HostState
 from corpusmith.crawler.rules.scope import Scope
 
 
@@ -28,7 +27,7 @@ async def explain(url: str, database: Inspection, scope: Scope | None) -> AsyncI
             detail = f"kept: {fate.detail}"
         yield _line(fate.outcome, url, f"at depth {fate.depth}" if fate.outcome == Outcome.TOO_DEEP else detail)
         if fate.outcome == Outcome.QUEUED and (host := await database.host(host_of(url))):
-            if host.state == HostState.PARKED:
+            if host.is_parked:
                 due = datetime.fromtimestamp(host.next_allowed, UTC)
                 yield f"Its host is parked until {due:%Y-%m-%d %H:%M} UTC or the next resume: {host.reason}"
         elif fate.outcome == Outcome.REDIRECT:

@@ -47,9 +47,9 @@ class Statistics:
             downloaded_bytes=counters.get("wire_bytes", 0),
             retries=counters.get("retries", 0),
             pages_per_second=round(fmean(activity.pages_each_second[-_RATE_SECONDS:] or [0]), 1),
-            outcomes=_group(counters, "outcome:"),
-            languages=_group(counters, "language:"),
-            read_in_part=_group(counters, "cut:"),
+            outcomes=manifest.counted("outcome"),
+            languages=manifest.counted("language"),
+            read_in_part=manifest.counted("cut"),
             activity=activity,
         )
 
@@ -57,9 +57,3 @@ class Statistics:
         fields = asdict(self)
         activity: dict[str, Any] = fields.pop("activity")
         return activity | fields
-
-
-def _group(counters: dict[str, int], prefix: str) -> dict[str, int]:
-    """Largest first."""
-    ranked = sorted(counters.items(), key=lambda counter: -counter[1])
-    return {name.removeprefix(prefix): total for name, total in ranked if name.startswith(prefix)}

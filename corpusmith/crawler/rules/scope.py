@@ -61,14 +61,14 @@ class Scope:
     def __init__(self, patterns: Sequence[str], exclusions: Sequence[str], start_sites: StartSites) -> None:
         self._patterns = list(map(_Pattern, patterns))
         self._exclusions = list(map(_Pattern, exclusions))
-        self._start_sites = start_sites
+        self.start_sites = start_sites
 
     def refusal(self, url: str) -> Refusal | None:
         """Why a link in normal form is not followed; None if it is."""
         if exclusion := self.exclusion(url):
             return exclusion
         if not self._patterns:
-            if self._start_sites.has_site(url):
+            if self.start_sites.has_site(url):
                 return None
             return Refusal(Outcome.OUT_OF_SCOPE, "there is no RexExp, so only the start URLs' sites are crawled")
         cause = "no RexExp is found in it"

@@ -1,14 +1,16 @@
 """Tells a page's main text from its menus, banners, teasers and footers. See docs/main-text.md."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.crawler.page.main_text.model import Model, shipped_model
-from corpusmith.crawler.page.main_text.outline import cut_blocks, outline_page
+from corpusmith.crawler.page.main_text.outline import Outline, cut_blocks, outline_page
+from corpusmith.crawler.page.tree import parse_html
 
-__all__ = ["Block", "judge_blocks", "main_paragraphs"]
+__all__ = ["Block", "Outline", "judge_blocks", "main_paragraphs", "main_text", "outline_page"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,16 +19,21 @@ class Block:
     kept: bool
 
 
-def main_paragraphs(tree: LexborHTMLParser, model: Model | None = None) -> list[str]:
-    """The paragraphs of the main text in document order, each a non-empty clean line."""
-    outline = outline_page(tree)
-    return list(compress(outline.texts, (model or shipped_model()).judge(outline)))
+def main_paragraphs(outlines: Sequence[Outline], model: Model | None = None) -> list[list[str]]:
+    """For each page, the paragraphs of its main text in document order, each a non-empty clean line."""
+    verdicts = (model or shipped_model()).judge(outlines)
+    return [list(compress(outline.texts, kept)) for outline, kept in zip(outlines, verdicts, strict=True)]
+
+
+def main_text(html: str, model: Model | None = None) -> list[str]:
+    """The same for one page's source."""
+    return main_paragraphs([outline_page(parse_html(html))], model)[0]
 
 
 def judge_blocks(tree: LexborHTMLParser) -> list[Block]:
     """Every visible block of text in document order, kept or not."""
     outline = outline_page(tree)
-    judged = list(map(Block, outline.texts, shipped_model().judge(outline)))
+    judged = list(map(Block, outline.texts, shipped_model().judge([outline])[0]))
     blocks: list[Block] = []
     copied = 0
     for element, position in outline.furniture:

@@ -1,11 +1,13 @@
-"""Describes an outline in numbers that mean the same in every language."""
+"""Describes outlines in numbers that mean the same in every language."""
 
 import unicodedata
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from corpusmith.crawler.page.main_text.grouping import first_places, group_blocks, integers
+from corpusmith.crawler.page.main_text.grouping import Grouping, Runs, first_places, group_blocks, integers
 from corpusmith.crawler.page.main_text.markup import IMAGE, MARK_COUNT
 from corpusmith.crawler.page.main_text.names import Array, number_words
 from corpusmith.crawler.page.main_text.outline import Outline
@@ -57,16 +59,17 @@ class Features(NamedTuple):
     group_root: Array
 
 
-def describe(outline: Outline, vocabulary: Array) -> Features:
-    """The features of an outline that has at least one block."""
-    tree = group_blocks(outline)
-    words, word_starts = number_words(outline.names, vocabulary)
-    blocks, amounts = _describe_blocks(outline, tree.node_kinds.take(tree.block_node))
-    neighbours = np.arange(-1, len(blocks) + 1)
-    neighbours[0], neighbours[-1] = 0, len(blocks) - 1
+def describe(outlines: Sequence[Outline], vocabulary: Array) -> Features:
+    """The features of some pages end to end. Each has at least one block."""
+    tree = group_blocks(outlines)
+    words, word_starts = number_words(chain.from_iterable(outline.names for outline in outlines), vocabulary)
+    blocks, amounts = _describe_blocks(outlines, tree.blocks, tree.node_kinds.take(tree.block_node))
+    previous, following = np.arange(-1, len(blocks) - 1), np.arange(1, len(blocks) + 1)
+    previous[tree.blocks.starts] += 1
+    following[tree.blocks.lasts] -= 1
     return Features(
         blocks=blocks,
-        groups=_describe_groups(amounts, tree.group_start, tree.group_end, tree.node_kinds.take(tree.group_node)),
+        groups=_describe_groups(amounts, tree),
         words=words,
         word_starts=word_starts,
         element_names=tree.element_names,
@@ -76,21 +79,21 @@ def describe(outline: Outline, vocabulary: Array) -> Features:
         group_node=tree.group_node,
         block_parent=tree.block_parent,
         group_parent=tree.group_parent,
-        previous=neighbours[:-2],
-        following=neighbours[2:],
+        previous=previous,
+        following=following,
         group_start=tree.group_start,
         group_end=tree.group_end,
-        group_root=tree.group_parent[-1:].repeat(len(tree.group_parent)),
+        group_root=tree.group_root,
     )
 
 
-def range_sums(values: Array, start: Array, end: Array) -> tuple[Array, Array]:
-    """The sums of the rows before each `start`, and from it up to its `end`."""
+def range_sums(values: Array, start: Array, end: Array, root: Array) -> tuple[Array, Array]:
+    """For each group, the sums of its page's rows before its `start`, and from there up to its `end`."""
     running = np.zeros((len(values) + 1, values.shape[1]))  # single precision is too coarse on a huge page
     running[1:] = values
     np.add.accumulate(running, out=running)
     before = running.take(start, 0)
-    return before.astype(np.float32), (running.take(end, 0) - before).astype(np.float32)
+    return (before - before.take(root, 0)).astype(np.float32), (running.take(end, 0) - before).astype(np.float32)
 
 
 def _count_characters(texts: list[str], sizes: Array) -> tuple[Array, Array]:
@@ -104,14 +107,14 @@ def _count_characters(texts: list[str], sizes: Array) -> tuple[Array, Array]:
     return census, kinds.take(np.array((ends - sizes, ends - 1)).T)
 
 
-def _describe_blocks(outline: Outline, element_kinds: Array) -> tuple[Array, Array]:
+def _describe_blocks(outlines: Sequence[Outline], pages: Runs, element_kinds: Array) -> tuple[Array, Array]:
     """Each block's features, and its amounts: characters, linked ones, prose, stops, digits, images, echoes, 1."""
-    texts, summary = outline.texts, outline.summary
+    texts = [*chain.from_iterable(outline.texts for outline in outlines)]
     count = len(texts)
     sizes = integers(list(map(len, texts)))
     census, edges = _count_characters(texts, sizes)
-    styles = integers(outline.styles).reshape(count, 3)
-    echoes = np.frombuffer(bytes([len(text) > 11 and text[:40] in summary for text in texts]), bool)
+    styles = integers(*[outline.styles for outline in outlines]).reshape(count, 3)
+    echoes = np.frombuffer(b"".join(map(_echoes, outlines)), bool)
 
     link_share = np.minimum(styles[:, 0] / sizes, 1)
     length = sizes + census[_WIDE] * (_WIDE_LETTER_LENGTH - 1)
@@ -121,16 +124,16 @@ def _describe_blocks(outline: Outline, element_kinds: Array) -> tuple[Array, Arr
     images = styles[:, 1] & IMAGE > 0
     amounts = np.array((length, linked, prose, census[_STOP], census[_DIGIT], images, echoes, sizes > 0), np.float32)
 
-    position, original = np.arange(count), first_places(texts)
-    prose_share = prose / (prose.sum() + 1)
+    position, original = np.arange(count), first_places(outline.texts for outline in outlines)
+    prose_share = prose / pages.spread(np.add.reduceat(prose, pages.starts) + 1)
     scalars = np.array(
         (
             np.log(length) / 2 - 1.5,
             np.minimum(length / 200, 2),
             link_share,
             np.sqrt(prose_share),
-            prose_share.cumsum() - prose_share,
-            position / count,
+            pages.running_sums(prose_share) - prose_share,
+            (position - pages.spread(pages.starts)) / pages.spread(pages.counts),
             echoes,
             np.log(np.minimum(np.bincount(element_kinds).take(element_kinds), _MANY)) / 3,
             np.bincount(element_kinds, prose_share).take(element_kinds),
@@ -152,17 +155,22 @@ def _describe_blocks(outline: Outline, element_kinds: Array) -> tuple[Array, Arr
     return blocks, amounts.T
 
 
-def _describe_groups(amounts: Array, start: Array, end: Array, element_kinds: Array) -> Array:
-    before, inside = range_sums(amounts, start, end)
-    page = inside[-1] + 1
-    alike = np.array((np.bincount(element_kinds), np.bincount(element_kinds, inside[:, 2]) / page[2]), np.float32)
+def _echoes(outline: Outline) -> bytes:
+    summary = outline.summary
+    return bytes([len(text) > 11 and text[:40] in summary for text in outline.texts])
+
+
+def _describe_groups(amounts: Array, tree: Grouping) -> Array:
+    before, inside = range_sums(amounts, tree.group_start, tree.group_end, tree.group_root)
+    page, element_kinds = inside.take(tree.group_root, 0) + 1, tree.node_kinds.take(tree.group_node)
+    alike = np.array((np.bincount(element_kinds), np.bincount(element_kinds, inside[:, 2] / page[:, 2])), np.float32)
     return np.concatenate(
         (
             np.log1p(np.minimum(inside, _LARGE_AMOUNTS)) * 0.25 - 0.75,
             inside / page,
             np.sqrt(inside[:, 1:] / inside[:, :1]),
             np.log1p(inside[:, :-1] / inside[:, -1:]) * 0.4,
-            before[:, 2:3] / page[2],
+            before[:, 2:3] / page[:, 2:3],
             np.log1p(np.minimum(alike.T.take(element_kinds, 0), _MANY)),
         ),
         axis=1,

@@ -20,7 +20,7 @@ class Operations(NamedTuple):
     maximum: Callable[[Array, Array], Array]
     rectify: Callable[[Array], Array]
     tanh: Callable[[Array], Array]
-    range_sums: Callable[[Array, Array, Array], tuple[Array, Array]]
+    range_sums: Callable[[Array, Array, Array, Array], tuple[Array, Array]]
     sum_rows: Callable[[Array, Array, Array], Array]
     """Picks rows by an index, and adds them up in runs that begin at the given starts."""
 
@@ -72,7 +72,8 @@ def score_blocks(page: Features, weights: Weights, ops: Operations = NUMPY) -> t
 
     guesses = linear("votes", blocks)
     votes = ops.tanh(guesses * 0.5) * 0.5 + 0.5
-    before, inside = ops.range_sums(join((votes * page.lengths, page.lengths)), page.group_start, page.group_end)
+    weighed = join((votes * page.lengths, page.lengths))
+    before, inside = ops.range_sums(weighed, page.group_start, page.group_end, page.group_root)
     whole = rows(inside, page.group_root) + 1
     shares = join((inside[:, :-1] / inside[:, -1:], inside / whole, before / whole))
     groups = layer("regroup", groups, shares, rows(shares, page.group_parent))

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.page.download import UnreadableError
 from corpusmith.crawler.page.main_text.furniture import is_furniture, is_suspect
 from corpusmith.crawler.page.main_text.markup import (
     ANCHOR,
@@ -24,6 +26,7 @@ from corpusmith.crawler.page.main_text.markup import (
 from corpusmith.crawler.page.main_text.names import DETAILS, tag_word
 from corpusmith.crawler.page.text import clean_line
 
+MAX_BLOCKS = 200_000  # each takes over a kilobyte while it is scored
 _FAILED_CHECKS = 40  # each one scans a subtree, so nested suspects could take quadratic time
 _PROSE_LENGTH = 80
 _NAME_LENGTH = 200
@@ -129,7 +132,8 @@ def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
                 if classes and not are_visible(classes.split()):
                     node = node.next
                     continue
-                open_elements.append((node.next, role, marks, 0, 0))
+                if (following := node.next) is not None or role == ANCHOR:  # else its parent's end does for both
+                    open_elements.append((following, role, marks, 0, 0))
                 if role == ANCHOR:
                     if "href" not in attributes:
                         mark = 0
@@ -155,6 +159,8 @@ def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
                 count += 1
                 if len(text) > _PROSE_LENGTH:
                     prose += len(text) - linked
+            if count > MAX_BLOCKS:
+                raise UnreadableError(Outcome.TOO_LARGE, f"it has over {MAX_BLOCKS:,} blocks of text")
             parts.clear()
             linked = marks_on_any = 0
             marks_on_all = -1

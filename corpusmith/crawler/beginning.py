@@ -1,0 +1,40 @@
+"""Makes a folder the home of a new session."""
+
+import os
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from corpusmith.corpus_io import binding
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.folder import CorpusFolder, Identity
+from corpusmith.corpus_io.writer import now_in_utc
+from corpusmith.crawler.rules.settings import Settings
+
+
+async def check_new(folder: CorpusFolder, settings: Settings) -> None:
+    """Raises if a new session there would overwrite anything."""
+    if folder.has_session():
+        raise WrongCallError(
+            f"{folder.path} already holds a crawl session. "
+            "Go on with `corpusmith resume`, or delete it with `corpusmith discard`."
+        )
+    if folder.series_files() or folder.sqlite.exists():
+        raise WrongCallError(f"{folder.path} already holds corpus files. Choose another folder.")
+    if settings.login:
+        async with binding.connected(folder, settings.login, exclusive=True) as database:
+            await binding.is_bound(database, None)
+
+
+def record_session(
+    folder: CorpusFolder, config: Path, settings: Settings, reprocessed_from: Sequence[str] = ()
+) -> None:
+    """Makes the folder a session's, if it is not yet, and notes where its configuration is."""
+    paths = [str(config.resolve()), os.path.relpath(config.resolve(), folder.path.resolve())]
+    if folder.has_session():
+        folder.save_identity(replace(folder.identity(), config_paths=paths))
+    else:
+        folder.save_identity(
+            Identity(uuid.uuid4().hex, now_in_utc(), paths, bool(settings.login), list(reprocessed_from))
+        )

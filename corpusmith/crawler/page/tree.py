@@ -1,0 +1,34 @@
+"""Parses HTML, unless it is nested so deeply that this would take time in its square."""
+
+import numpy as np
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.page.download import UnreadableError
+
+MAX_NESTING = 10_000
+# Elements that the parser does not close by itself.
+_CONTAINERS = "div span section article ul ol dl table blockquote center font b i u em strong"
+# A name is known by its first three characters. What is no letter or digit is 0, and ends it.
+_FOLDED = np.array([ord(chr(byte).lower()) * chr(byte).isalnum() for byte in range(128)] + [0] * 128)
+_STARTS = [int.from_bytes(name[:3].encode(), "little") for name in _CONTAINERS.split()]
+
+
+def parse_html(source: str | bytes) -> LexborHTMLParser:
+    """Bytes are UTF-8. Raises UnreadableError."""
+    source = source.encode(errors="replace") if isinstance(source, str) else source
+    if _is_nested_too_deeply(source):
+        raise UnreadableError(Outcome.TOO_LARGE, f"its elements are nested over {MAX_NESTING:,} deep")
+    return LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+
+
+def _is_nested_too_deeply(source: bytes) -> bool:
+    characters = np.frombuffer(source, np.uint8)
+    opens_tag = characters[:-4] == ord("<")
+    if np.count_nonzero(opens_tag) <= MAX_NESTING:
+        return False
+    names = opens_tag.nonzero()[0] + 1
+    closes = characters.take(names) == ord("/")
+    first, second, third = (_FOLDED.take(characters.take(names + closes + offset)) for offset in range(3))
+    is_container = np.isin(first | second << 8 | third * (second > 0) << 16, _STARTS, kind="sort")
+    return bool((1 - 2 * closes[is_container]).cumsum().max(initial=0) > MAX_NESTING)
