@@ -16,12 +16,12 @@ from corpusmith.corpus_io.database.base import chunks
 from corpusmith.corpus_io.records import Document
 from corpusmith.crawler.judging import judge
 from corpusmith.crawler.judging.policy import Policy
+from corpusmith.crawler.judging.workers import BATCH_JOBS
 from corpusmith.crawler.page import parsing
 from corpusmith.crawler.page.download import Download
 from corpusmith.crawler.page.links import LinkFinder
 from corpusmith.crawler.rules.scope import Scope, StartSites
 
-_USUAL_BATCH = 14
 STAGES = {
     "decompress and decode": [(parsing, "_decode")],
     "parse": [(parsing, "parse_html")],
@@ -59,7 +59,7 @@ def main() -> None:
         for owner, name in places:
             setattr(owner, name, timed(stage, getattr(owner, name)))
     policy = timed("all", Policy(Scope([r"^http://127\."], [], StartSites())))
-    for batch in chunks(downloads, _USUAL_BATCH):
+    for batch in chunks(downloads, BATCH_JOBS):
         policy(batch)
     seconds["the rest"] = 2 * seconds["all"] - sum(seconds.values())
     for stage in (*STAGES, "the rest", "all"):

@@ -137,8 +137,8 @@ class Crawl:
         """Each second, or sooner if the backlog is full, or hosts need links while the workers have time."""
         began = clock.now()
         while not (self._stopping or self._backlog_is_full) and (waited := clock.now() - began) < _COMMIT_SECONDS:
-            await asyncio.sleep(_TICK_SECONDS)
-            if self._workers.pending < self._workers.size and (self._backlog or self._scheduler.ran_dry):
+            await asyncio.sleep(_TICK_SECONDS if self._workers.runs_short else 4 * _TICK_SECONDS)
+            if self._workers.runs_short and (self._backlog or self._scheduler.ran_dry):
                 all_idle = not self._scheduler.busy_hosts and not self._workers.pending
                 if all_idle or (self._scheduler.ran_dry and waited > 3 * last_cost):
                     return

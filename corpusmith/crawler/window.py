@@ -5,7 +5,7 @@ Were every ready host let in at once, thousands would take turns, and each would
 
 from corpusmith.crawler.judging.workers import BATCH_JOBS
 
-_FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 4 * BATCH_JOBS
+_FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 3 * BATCH_JOBS + 8
 
 
 class RequestWindow:

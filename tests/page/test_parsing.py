@@ -7,6 +7,7 @@ import pytest
 
 from corpusmith.crawler.page.decoding import zstd
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
+from corpusmith.crawler.page.links import LinkMemory
 from corpusmith.crawler.page.parsing import Text, parse, texts_of
 from tests.support.pages import article, prose
 
@@ -28,7 +29,7 @@ COMPRESSORS = {
 
 
 def parsed(html, **download):
-    return parse(Download(URL, html.encode(), **download))
+    return parse(Download(URL, html.encode(), **download), LinkMemory())
 
 
 def refusal(body, **download):
@@ -69,7 +70,7 @@ def test_bad_links_do_not_hide_a_good_one():
 
 def test_a_query_is_sent_in_the_pages_own_charset():
     download = Download(URL, '<a href="/č?č">x</a>'.encode("cp1250"), "text/html; charset=windows-1250")
-    assert parse(download).links == ["http://a.test/%C4%8D?%E8"]
+    assert parse(download, LinkMemory()).links == ["http://a.test/%C4%8D?%E8"]
 
 
 @pytest.mark.parametrize(
@@ -166,3 +167,13 @@ def test_frames_lead_to_their_pages():
         "http://a.test/menu",
         "http://a.test/folder/text",
     ]
+
+
+def test_remembered_references_are_resolved_anew_where_the_base_matters():
+    references = ["/root", "near", "../up", "?page=2", "#top", "//b.test/", "http:odd", "http://c.test/", "no:thing"]
+    html = article(1, references).encode()
+    urls = [URL, "http://a.test/folder/other", "http://a.test/else/where/", "https://a.test/folder/page", URL]
+    shared = LinkMemory()
+
+    for url in urls:
+        assert parse(Download(url, html), shared).links == parse(Download(url, html), LinkMemory()).links

@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusmith.crawler.judging.messages import HEADER, frame
 
-_KEPT_BUFFER_BYTES = 4 << 20
+_KEPT_BUFFER_BYTES = 8 << 20
 
 
 class Channel(asyncio.BufferedProtocol):

@@ -1,6 +1,6 @@
 """Runs in the workers: keeps each downloaded page or says why not, and picks the links to follow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from corpusmith.corpus_io.outcomes import Outcome
@@ -11,11 +11,11 @@ from corpusmith.crawler.page.fingerprints import fingerprint, shingles_of
 from corpusmith.crawler.page.junk import junk_outcome
 from corpusmith.crawler.page.language import without_foreign
 from corpusmith.crawler.page.language_leads import find_leads
+from corpusmith.crawler.page.links import LinkMemory
 from corpusmith.crawler.page.parsing import Page, Text, parse, texts_of
 from corpusmith.crawler.page.url_lists import read_list
 from corpusmith.crawler.rules.scope import Scope
 
-_CACHED_LINKS = 50_000
 _EXCERPT_CHARACTERS = 120
 
 
@@ -34,7 +34,7 @@ def _read(download: Download, policy: Policy) -> Page | Judgement:
     try:
         if download.is_url_list and policy.scope:
             return _judge_list(download, policy.scope, policy.languages)
-        return parse(download, with_labels=bool(policy.languages and policy.scope))
+        return parse(download, _link_memory(policy.scope) if policy.scope else None, with_labels=bool(policy.languages))
     except UnreadableError as error:
         return Judgement(error.outcome, error.detail)
 
@@ -43,11 +43,8 @@ def _judge_page(url: str, page: Page, text: Text, policy: Policy) -> Judgement:
     outcome, detail, document, *_ = judgement = _judge_text(url, page, text, policy)
     if page.directives.nofollow or not (scope := policy.scope):
         return judgement
-    follows = _remembering(scope)
-    links, leads = list(filter(follows, page.links[:MAX_LINKS])), []
-    if policy.languages:
-        found = find_leads(url, links, page.labels, text.language in policy.languages, policy.languages)
-        leads = list(filter(follows, found))
+    links, wanted = page.links[:MAX_LINKS], policy.languages
+    leads = find_leads(url, links, page.labels, text.language in wanted, wanted) if wanted else []
     feeds = [feed for feed in page.feeds if scope.follows_list(feed, url)]
     return Judgement(outcome, detail, document, links, leads, feeds, ["links"] * (len(page.links) > MAX_LINKS))
 
@@ -91,5 +88,5 @@ def _excerpt(text: str) -> str:
 
 
 @lru_cache(1)
-def _remembering(scope: Scope) -> Callable[[str], bool]:
-    return lru_cache(_CACHED_LINKS)(lambda url: scope.refusal(url) is None)
+def _link_memory(scope: Scope) -> LinkMemory:
+    return LinkMemory(lambda url: scope.refusal(url) is None)

@@ -20,17 +20,17 @@ log = logging.getLogger(__name__)
 _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
-BATCH_JOBS, _BATCH_BYTES = 24, 400_000
+BATCH_JOBS, _BATCH_BYTES = 32, 1_000_000
 # A worker has its next batch at hand while the event loop is busy.
 _BATCHES_PER_WORKER = 2
-_SOCKET_BYTES = 3 << 20
+_SOCKET_BYTES = 4 << 20
 _TRIES = 3
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
     # Otherwise glibc hands each page's buffers back to the kernel, and the next page faults them in again.
     "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 
 
@@ -53,6 +53,11 @@ class WorkerPool(Generic[_Job, _Result]):
         self._waiting_bytes = 0
         self._spawned = asyncio.Event()
         self._given: dict[Channel, deque[list[_Pending]]] = {}
+
+    @property
+    def runs_short(self) -> bool:
+        """Some worker has no next batch."""
+        return self.pending < self.size * BATCH_JOBS and self.pending_bytes < self.size * _BATCH_BYTES
 
     async def run(self, job: _Job, size: int = 0) -> _Result:
         """Raises JobFailedError if the job raised, ran out of time, or kept crashing its process."""

@@ -1,8 +1,7 @@
 """The links of a page, in normal form."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -11,37 +10,54 @@ from corpusmith.crawler.page.download import MAX_LINKS
 from corpusmith.crawler.page.text import clean_line
 
 _MAX_FEEDS = 5
-_CACHED_LINKS = 50_000
+_REMEMBERED_LINKS = 100_000
 _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _FEED_TYPE = re.compile(r"application/(rss|atom)\+xml", re.IGNORECASE)
 
 
+class LinkMemory:
+    """What the references of recent pages led to. A site's pages repeat most of theirs."""
+
+    def __init__(self, follows: Callable[[str], bool] = lambda _: True) -> None:
+        self.follows = follows
+        self.entries = 0
+        self._sites: dict[tuple[str, str], dict[str, str]] = {}
+
+    def of(self, origin: str, charset: str) -> dict[str, str]:
+        """The URL to follow for each reference, or nothing."""
+        if self.entries > _REMEMBERED_LINKS:
+            self._sites, self.entries = {}, 0
+        self.entries += (origin, charset) not in self._sites
+        return self._sites.setdefault((origin, charset), {})
+
+
 class LinkFinder:
-    def __init__(self, tree: LexborHTMLParser, url: str, charset: str) -> None:
-        self._tree, self._charset = tree, charset
+    def __init__(self, tree: LexborHTMLParser, url: str, charset: str, memory: LinkMemory) -> None:
+        self._tree, self._charset, self._memory = tree, charset, memory
         base_tag = next((node for node in tree.tags("base") if "href" in node.attrs), None)
         self._base = base = (normalise(base_tag.attrs.sget("href"), url) if base_tag else None) or url
-        self._origin = origin_of(base)
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
+        self._known = memory.of(origin_of(base), charset)
 
     def links(self, refreshes: Sequence[str]) -> list[str]:
-        """In page order, each once. `refreshes` are the contents of <meta http-equiv="refresh">."""
-        tree = self._tree
+        """Those to follow, in page order, each once. `refreshes` are the contents of <meta http-equiv="refresh">."""
+        tree, known = self._tree, self._known
         references = [match[1] for content in refreshes if (match := _REFRESH.match(content))]
         references += [node.attrs.sget("href") for tag in ("a", "area") for node in tree.tags(tag)]
         frame = "iframe" if tree.body else "frame"  # the parser drops a <frame> outside a frameset
         references += [node.attrs.sget("src") for node in tree.tags(frame)]
-        return list(filter(None, dict.fromkeys(map(self._resolve, filter(None, dict.fromkeys(references))))))
+        links = [known[reference] if reference in known else self._learn(reference) for reference in references]
+        return list(filter(None, dict.fromkeys(links)))
 
     def feeds(self) -> list[str]:
         nodes = (node for node in self._tree.tags("link") if _FEED_TYPE.match(node.attrs.sget("type")))
         return [url for node in nodes if (url := self._resolve(node.attrs.sget("href")))][:_MAX_FEEDS]
 
     def labels(self) -> Iterator[tuple[str, str]]:
-        """Each link with each thing that the page says of it, translations in <link> tags included."""
+        """Each link to follow with each thing that the page says of it, translations in <link> tags included."""
         for node in self._tree.css("a[href], link[hreflang]")[:MAX_LINKS]:
             attributes = node.attrs
-            if link := self._resolve(attributes.sget("href")):
+            if link := self._learn(attributes.sget("href")):
                 text = node.text().strip()[:200]
                 flag = None if text else node.css_first("img")
                 said = (
@@ -51,22 +67,23 @@ class LinkFinder:
                 )
                 yield from ((link, clean_line(label)) for label in said if label)
 
+    def _learn(self, reference: str) -> str:
+        key = reference
+        if not reference.startswith(("/", "http://", "https://")):
+            # Its key holds no more of the base than matters, so that the pages of a folder share it.
+            path = reference.partition("#")[0].strip()
+            in_folder = path[:1] not in ("", "?") and path.isprintable() and ":" not in path
+            key = f"\0{self._folder if in_folder else self._base} {path}"  # no attribute holds a NUL
+        if reference and key not in self._known:
+            url = self._resolve(reference)
+            self._known[key] = url if url and self._memory.follows(url) else ""
+            self._memory.entries += 1 + len(key) // 200
+        return self._known[key] if reference else ""
+
     def _resolve(self, reference: str) -> str | None:
-        # Resolving against no more of the base than matters lets a site's pages share the cached result.
-        if reference[:1] == "/":
-            return _resolve(reference, self._origin, self._charset)
-        if reference[:8] == "https://" or reference[:7] == "http://":
-            return _resolve(reference, None, self._charset)
-        reference = reference.partition("#")[0].strip()
-        in_folder = reference[:1] not in ("", "?") and reference.isprintable() and ":" not in reference
-        return _resolve(reference, self._folder if in_folder else self._base, self._charset)
-
-
-@lru_cache(_CACHED_LINKS)
-def _resolve(reference: str, base: str | None, charset: str) -> str | None:
-    if not reference.isascii() and "?" in reference and not charset.startswith("utf"):
-        reference = _with_query_in(charset, reference.partition("#")[0].strip())
-    return normalise(reference, base)
+        if not reference.isascii() and "?" in reference and not self._charset.startswith("utf"):
+            reference = _with_query_in(self._charset, reference.partition("#")[0].strip())
+        return normalise(reference, self._base)
 
 
 def _with_query_in(charset: str, reference: str) -> str:

@@ -12,7 +12,7 @@ from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.crawler.page.directives import Directives, read_directives
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, media_type
 from corpusmith.crawler.page.language import identify
-from corpusmith.crawler.page.links import LinkFinder
+from corpusmith.crawler.page.links import LinkFinder, LinkMemory
 from corpusmith.crawler.page.main_text import Outline, main_paragraphs, outline_page
 from corpusmith.crawler.page.plain_text import plain_paragraphs
 from corpusmith.crawler.page.text import clean_line
@@ -43,16 +43,19 @@ class Text:
     language: str
 
 
-def parse(download: Download, *, with_labels: bool = False) -> Page:
-    """Raises UnreadableError for what is too large, cut short or no text."""
+def parse(download: Download, memory: LinkMemory | None = None, *, with_labels: bool = False) -> Page:
+    """Links are read only with a `memory`. Raises UnreadableError for what is too large, cut short or no text."""
     charset, text, source = _decode(download)
     kind = media_type(download.content_type) or "text/html"
     if kind == "text/plain":
         return Page(source, charset, kind, "", plain_paragraphs(text), [], [], [], read_directives(download, {}))
     tree = parse_html(source)
-    title, meta, finder = _title(tree), _meta_tags(tree), LinkFinder(tree, download.url, charset)
-    links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
-    feeds = finder.feeds() if download.wants_feeds else []
+    title, meta = _title(tree), _meta_tags(tree)
+    links, labels, feeds = [], [], []
+    if memory:
+        finder = LinkFinder(tree, download.url, charset, memory)
+        links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
+        feeds = finder.feeds() if download.wants_feeds else []
     return Page(source, charset, kind, title, outline_page(tree), links, labels, feeds, read_directives(download, meta))
 
 

@@ -1,6 +1,7 @@
 """What clean text is: the one form in which titles and paragraphs reach the corpus."""
 
 import re
+from functools import partial
 from unicodedata import normalize
 
 # Controls that separate words (tab, newline, U+0085, ...) are absent: they become spaces.
@@ -12,10 +13,15 @@ _INVISIBLE = re.compile(
     "\ud800-\udfff\ufffe\uffff"  # not characters; a lone surrogate cannot be written as UTF-8
     "]"
 )
+composed = partial(normalize, "NFC")
 
 
 def clean_line(text: str) -> str:
-    """Return `text` as one stripped NFC line, with single plain spaces and nothing invisible.
+    return composed(plain_line(text))
+
+
+def plain_line(text: str) -> str:
+    """Return `text` as one stripped line, with single plain spaces and nothing invisible.
 
     ZWJ and ZWNJ stay, because Persian, Indic scripts and emoji are spelled with them.
     """
@@ -24,4 +30,4 @@ def clean_line(text: str) -> str:
         line = " ".join(line.split())
         if not line.isprintable():
             line = " ".join(_INVISIBLE.sub("", line).split())
-    return normalize("NFC", line)
+    return line

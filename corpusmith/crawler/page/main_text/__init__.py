@@ -7,7 +7,8 @@ from itertools import compress
 from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.crawler.page.main_text.model import Model, shipped_model
-from corpusmith.crawler.page.main_text.outline import Outline, cut_blocks, outline_page
+from corpusmith.crawler.page.main_text.outline import Furniture, Outline, cut_blocks, outline_page
+from corpusmith.crawler.page.text import composed
 from corpusmith.crawler.page.tree import parse_html
 
 __all__ = ["Block", "Outline", "judge_blocks", "main_paragraphs", "main_text", "outline_page"]
@@ -22,7 +23,9 @@ class Block:
 def main_paragraphs(outlines: Sequence[Outline], model: Model | None = None) -> list[list[str]]:
     """For each page, the paragraphs of its main text in document order, each a non-empty clean line."""
     verdicts = (model or shipped_model()).judge(outlines)
-    return [list(compress(outline.texts, kept)) for outline, kept in zip(outlines, verdicts, strict=True)]
+    return [
+        list(map(composed, compress(outline.texts, kept))) for outline, kept in zip(outlines, verdicts, strict=True)
+    ]
 
 
 def main_text(html: str, model: Model | None = None) -> list[str]:
@@ -32,12 +35,13 @@ def main_text(html: str, model: Model | None = None) -> list[str]:
 
 def judge_blocks(tree: LexborHTMLParser) -> list[Block]:
     """Every visible block of text in document order, kept or not."""
-    outline = outline_page(tree)
-    judged = list(map(Block, outline.texts, shipped_model().judge([outline])[0]))
+    furniture: Furniture = []
+    outline = outline_page(tree, furniture)
+    judged = list(map(Block, map(composed, outline.texts), shipped_model().judge([outline])[0]))
     blocks: list[Block] = []
     copied = 0
-    for element, position in outline.furniture:
+    for element, position in furniture:
         blocks += judged[copied:position]
-        blocks += [Block(text, kept=False) for text in cut_blocks(element, skip_furniture=False).texts]
+        blocks += [Block(composed(text), kept=False) for text in cut_blocks(element, None).texts]
         copied = position
     return blocks + judged[copied:]

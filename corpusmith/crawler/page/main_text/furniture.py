@@ -17,7 +17,7 @@ _SIGNS_OF_CONTENT = "h1,main,p+p+p"
 _SIGNS_OF_TEXT = "p,h1,td,br"
 
 
-@lru_cache(maxsize=4096)  # a site's pages repeat their names
+@lru_cache(maxsize=20_000)  # a site's pages repeat their names
 def is_suspect(name: str) -> bool:
     """Whether an element of this name is worth the cost of `is_furniture`. A manual's sections have any ids."""
     return "section" not in name and _SUSPECT.search(name.lower()) is not None

@@ -24,7 +24,7 @@ from corpusmith.crawler.page.main_text.markup import (
     meaning_of_rare,
 )
 from corpusmith.crawler.page.main_text.names import DETAILS, tag_word
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.crawler.page.text import plain_line
 
 MAX_BLOCKS = 200_000  # each takes over a kilobyte while it is scored
 _FAILED_CHECKS = 40  # each one scans a subtree, so nested suspects could take quadratic time
@@ -33,12 +33,16 @@ _NAME_LENGTH = 200
 _SUMMARY_LENGTH = 300
 _NO_NAME = tag_word("none")
 
+Furniture = list[tuple[LexborNode, int]]
+"""The elements that were not entered, each with the number of blocks before it."""
+
 
 @dataclass(slots=True)
 class Outline:
     """A page's blocks in document order, as flat lists."""
 
     texts: list[str] = field(default_factory=list)
+    """Not yet in NFC, which only those that are kept need."""
     styles: list[int] = field(default_factory=list)
     """Three numbers a block: characters in links, marks on any of it, marks on all of it."""
     names: list[str] = field(default_factory=lambda: [_NO_NAME])
@@ -48,29 +52,28 @@ class Outline:
 
     Children come before parents. The first is an empty stand-in for no element, and the last is the root.
     """
-    furniture: list[tuple[LexborNode, int]] = field(default_factory=list)
-    """The elements that were not entered, each with the number of blocks before it."""
     summary: str = ""
     """The title and the descriptions, which the main text tends to echo."""
 
 
-def outline_page(tree: LexborHTMLParser) -> Outline:
-    """The outline of what a reader sees."""
+def outline_page(tree: LexborHTMLParser, furniture: Furniture | None = None) -> Outline:
+    """The outline of what a reader sees. It holds no node, so the tree's memory is free for the next page."""
     body = tree.body
     if body is None:
         return Outline()
-    outline = cut_blocks(body)
+    outline = cut_blocks(body, [] if furniture is None else furniture)
     if head := tree.head:
         nodes = head.css('title,meta[name=description],meta[property="og:description"]')[:3]
-        outline.summary = clean_line(
+        outline.summary = plain_line(
             " ".join([(n.attributes.get("content") or n.text())[:_SUMMARY_LENGTH] for n in nodes])
         )
     return outline
 
 
-def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
+def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
     """Walk the tree under `root` once, without recursion. A hidden root is read, as scripts reveal hidden bodies.
 
+    Furniture is added to `furniture` and not entered; with None it is read like all else.
     This loop is most of the extractor's time, which is why it is one function with its state in locals.
     """
     outline = Outline()
@@ -79,7 +82,7 @@ def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
     meaning_of, are_visible = MEANINGS.get, HIDING_CLASSES.isdisjoint
     name_numbers: dict[str, int] = {}
     suspects: set[int] = set()
-    checks_left = _FAILED_CHECKS if skip_furniture else 0
+    checks_left = _FAILED_CHECKS
     # For each open element: its next sibling, its role, the marks outside it, its name and its first block.
     open_elements: list[tuple[LexborNode | None, int, int, int, int]] = [(None, BOX, 0, 1, 0)]
     parts: list[str] = []
@@ -149,11 +152,11 @@ def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
         if parts:
             text = "".join(parts)
             if preformatted:
-                for line in filter(None, map(clean_line, text.split("\n"))):
+                for line in filter(None, map(plain_line, text.split("\n"))):
                     texts.append(line)
                     styles += (linked * len(line) // len(text), marks_on_any, marks_on_all)
                     count += 1
-            elif text := clean_line(text):
+            elif text := plain_line(text):
                 texts.append(text)
                 styles += (linked, marks_on_any, marks_on_all)
                 count += 1
@@ -189,9 +192,9 @@ def cut_blocks(root: LexborNode, *, skip_furniture: bool = True) -> Outline:
             names.append(name)
             if role == REGION and is_suspect(name):
                 suspects.add(number)
-        if number in suspects and checks_left:
+        if number in suspects and checks_left and furniture is not None:
             if is_furniture(node, names[number], prose):
-                outline.furniture.append((node, count))
+                furniture.append((node, count))
                 marks_on_any |= FURNITURE
                 node = node.next
                 continue
