@@ -40,6 +40,8 @@ def build(shared: Path, folder: Path, shape: Shape) -> None:
         data.write_bytes(gzip.compress("".join(f"{json.dumps({'html': page})}\n" for page in pages).encode(), 1))
     options = [f"--hosts={shape.hosts}", f"--pages={shape.pages}", f"--port={PORT}", f"--seed={shape.seed}"]
     subprocess.run([*_tool(shared), "build", folder, data, *options], check=True, stdout=subprocess.DEVNULL)
+    # With a socket for each of 5,000 hosts, nginx's own cache would use up its open files, and it would answer 500.
+    (config := folder / "nginx.conf").write_text(config.read_text().replace("cache max=10000", "cache max=7000"))
     if shape.new_urls:
         links = lambda name: "".join(f'<a href="/private/{name}-{n}">{n}</a>' for n in range(shape.new_urls))  # noqa: E731
         _rewrite_pages(folder, lambda name, page: page.replace(b"<nav>", f"<nav>{links(name)}".encode(), 1))

@@ -116,7 +116,7 @@ async def read_queues(database: Database, after_ids: Mapping[int, int], count: i
     links: list[Link] = []
     for group in chunks(after_ids.items(), _HOSTS_PER_READ):
         sql = " UNION ALL ".join(
-            f"SELECT * FROM ({source} WHERE DomainID = {host:d} AND ID > {after:d} ORDER BY ID LIMIT {count:d}) Q"
+            database.union_part(f"{source} WHERE DomainID = {host:d} AND ID > {after:d} ORDER BY ID LIMIT {count:d}")
             for host, after in group
         )
         links += (Link(*row) for row in sorted(await database.run(sql)))

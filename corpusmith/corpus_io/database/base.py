@@ -71,6 +71,10 @@ class Database(ABC):
         """`(1, 2), (3, 4)` as the right side of an IN that uses an index."""
 
     @abstractmethod
+    def union_part(self, select: str) -> str:
+        """A SELECT with an ORDER BY and a LIMIT of its own, as a part of a UNION."""
+
+    @abstractmethod
     def by_index(self, index: str) -> str: ...
 
     async def create_tables(self) -> None:

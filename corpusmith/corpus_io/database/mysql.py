@@ -109,6 +109,9 @@ class MySQL(Database):
     def pair_set(self, pairs: str) -> str:
         return f"({pairs})"
 
+    def union_part(self, select: str) -> str:
+        return f"({select})"
+
     def by_index(self, index: str) -> str:
         return f"FORCE INDEX ({index})"
 

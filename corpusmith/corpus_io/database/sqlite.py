@@ -65,6 +65,9 @@ class SQLite(Database):
     def pair_set(self, pairs: str) -> str:
         return f"(SELECT column1, column2 FROM (VALUES {pairs}))"
 
+    def union_part(self, select: str) -> str:
+        return f"SELECT * FROM ({select})"
+
     def by_index(self, index: str) -> str:
         return f"INDEXED BY {index}"
 
