@@ -7,7 +7,15 @@ from collections.abc import Sequence
 
 import click
 
-from corpusmith.console import corpus_commands, crawl_commands, operator_commands, report_commands
+from corpusmith.console import (
+    corpus_commands,
+    crawl_commands,
+    export_command,
+    operator_commands,
+    report_commands,
+    search_commands,
+    serve_command,
+)
 from corpusmith.console.terminal import tell
 from corpusmith.corpus_io.errors import CorpusmithError
 
@@ -28,7 +36,15 @@ def corpusmith(context: click.Context) -> None:
         menu(_run_in_child)
 
 
-for _module in (crawl_commands, report_commands, corpus_commands, operator_commands):
+for _module in (
+    crawl_commands,
+    report_commands,
+    corpus_commands,
+    operator_commands,
+    export_command,
+    search_commands,
+    serve_command,
+):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             corpusmith.add_command(_command)

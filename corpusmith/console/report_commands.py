@@ -4,7 +4,6 @@ import json
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,10 +48,7 @@ def stats(target: Target, as_json: bool, save: Path | None, hosts: int | None, s
         text = json.dumps(statistics.as_json(), indent=2) if as_json else summary.report(statistics)
     else:
         ranking = target.ask(lambda database: database.ranking(state, max(hosts or 50, 1)))
-        rows = [
-            {"host": host.name, "state": host.state, "reason": host.reason} | asdict(host.totals) for host in ranking
-        ]
-        text = json.dumps(rows, indent=2) if as_json else summary.host_table(ranking)
+        text = json.dumps([host.as_json() for host in ranking], indent=2) if as_json else summary.host_table(ranking)
     if save:
         save.write_text(f"{harmless(text)}\n", encoding="utf-8")
     say(text)

@@ -1,11 +1,19 @@
 """Text for a terminal or a log, which no page may steer."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_FIRST_FRAME_SECONDS, _FRAME_SECONDS, _LINE_SECONDS = 0.3, 0.1, 10
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -32,14 +40,44 @@ def human_bytes(count: float) -> str:
     return f"{count:.2f} TB"
 
 
+def stream_lines(lines: Iterable[str]) -> None:
+    """Results that may be many."""
+    for line in lines:
+        sys.stdout.write(f"{harmless(line)}\n")
+    sys.stdout.flush()
+
+
 @contextmanager
-def progress_bar(label: str, total: int | None, *, counted: bool = True) -> Iterator[Callable[[int], None]]:
-    """Yields a function that takes how much is done. Without a terminal nothing is shown."""
+def progress_bar(label: str, total: int | None, *, counted: bool = True) -> Iterator[Callable[..., None]]:
+    """Yields a function that takes how much is done, and perhaps a new total. Quick work shows nothing."""
+    with ExitStack() as shown:
+        bar, due = None, time.monotonic() + (_FIRST_FRAME_SECONDS if sys.stderr.isatty() else _LINE_SECONDS)
+
+        def advance(done: int, of: int | None = total) -> None:
+            nonlocal bar, due
+            if (now := time.monotonic()) < due:
+                return
+            if sys.stderr.isatty():
+                bar = bar or shown.enter_context(_bar(label, counted))
+                bar.update(bar.task_ids[0], completed=done, total=of or None)
+                due = now + _FRAME_SECONDS
+            else:
+                tell(f"{label}: {done / of:.0%}" if of else f"{label}.")
+                due = now + _LINE_SECONDS
+
+        yield advance
+
+
+def _bar(label: str, counted: bool) -> "Progress":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), *([MofNCompleteColumn()] if counted else []))
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda done: bar.update(task, completed=done)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task(label, total=None)
+    return bar
+
+
+def exit_on_sigterm() -> None:
+    """As on Ctrl-C, so that unfinished files are cleared away."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

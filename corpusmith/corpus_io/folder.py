@@ -3,6 +3,7 @@
 import json
 import operator
 import os
+import shutil
 import time
 from array import array
 from collections.abc import Iterator
@@ -60,6 +61,8 @@ class CorpusFolder:
         self.own_config = self.state / "crawl.xml"
         self.sqlite = self.state / "crawl.sqlite"
         self.url_index = self.state / "url-index.sqlite"
+        self.search_index = self.state / "search-index"
+        self.history = self.state / "history"
         self.start_sites = self.state / "start-sites"
         self.removed = self.state / "removed-pages"
         self.activity = self.state / "activity.json"
@@ -93,12 +96,19 @@ class CorpusFolder:
             raise DamagedCorpusError(f"{self._manifest} is missing. `corpusmith resume` writes it again.")
         return Manifest()
 
+    def committed_at(self) -> float:
+        return (self._manifest if self._manifest.exists() else self._identity).stat().st_mtime
+
     def save_manifest(self, manifest: Manifest) -> None:
         replace_file(self._manifest, to_json(manifest))
 
     def removed_pages(self) -> set[int]:
         """The URL hashes of the pages that readers pass over."""
         return set(array("q", self.removed.read_bytes())) if self.removed.exists() else set()
+
+    def removed_bytes(self) -> int:
+        """It grows with each removal."""
+        return self.removed.stat().st_size if self.removed.exists() else 0
 
     def series_files(self) -> dict[str, int]:
         """The size of each corpus file on disk, committed or not."""
@@ -127,11 +137,12 @@ class CorpusFolder:
 
     def delete_session(self) -> None:
         """Deletes what Corpusmith wrote and nothing else; the identity goes last, so a second try works."""
+        shutil.rmtree(self.search_index, ignore_errors=True)
         own = [self.path / name for name in self.series_files()]
         own += self.path.glob(f"{self.log.name}*")
         for file in (self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order):
             own += self.state.glob(f"{file.name}*")
-        for file in (self.removed, self._manifest, self._lock, self._identity):
+        for file in (self.search_index, self.history, self.removed, self._manifest, self._lock, self._identity):
             own += self.state.glob(f"{file.name}*")
         for path in own:
             path.unlink()

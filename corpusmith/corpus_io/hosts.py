@@ -10,7 +10,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from corpusmith.corpus_io.database.base import Database, chunks
 from corpusmith.corpus_io.sites import site_of
@@ -55,6 +55,9 @@ class HostSummary:
     reason: str
     next_allowed: float
     totals: HostTotals
+
+    def as_json(self) -> dict[str, str | int]:
+        return {"host": self.name, "state": self.state, "reason": self.reason} | asdict(self.totals)
 
     @property
     def is_parked(self) -> bool:

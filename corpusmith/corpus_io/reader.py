@@ -29,6 +29,10 @@ class Record:
     _files: SeriesReader = field(repr=False, compare=False)
 
     @property
+    def media_type(self) -> str:
+        return self._info.facts.media_type
+
+    @property
     def paragraphs(self) -> list[str]:
         return self.text.split("\n")
 
@@ -60,13 +64,13 @@ class Corpus:
 
     def _removed(self) -> set[int]:
         """Read again only when the list has grown."""
-        size = self._folder.removed.stat().st_size if self._folder.removed.exists() else 0
+        size = self._folder.removed_bytes()
         if size != self._removed_seen[0]:
             self._removed_seen = size, self._folder.removed_pages()
         return self._removed_seen[1]
 
     def _record(self, info: Info) -> Record:
-        title, _, text = self._files.body(info.filtered, info.url).decode(errors="replace").partition("\n")
+        title, text = self._files.title_and_text(info)
         saved = datetime.fromisoformat(info.saved)
         facts = info.facts
         described = facts.language, facts.words, facts.charset, facts.reservation or None

@@ -26,6 +26,12 @@ class SeriesReader:
 
     def infos(self, lengths: Mapping[str, int], after: Mapping[str, int] | None = None) -> Iterator[Info]:
         """The INFO lines up to the committed `lengths`, beginning where `after` ends."""
+        return (info for info, _, _ in self.placed_infos(lengths, after))
+
+    def placed_infos(
+        self, lengths: Mapping[str, int], after: Mapping[str, int] | None
+    ) -> Iterator[tuple[Info, str, int]]:
+        """Each with its file, and where it ends there."""
         for name in Series.INFO.among(lengths):
             offset = (after or {}).get(name, 0)
             if offset >= lengths[name]:
@@ -38,7 +44,7 @@ class SeriesReader:
                         line, length = read_line(file, min(lengths[name] - offset, _LONGEST_LINE))
                         if not line.endswith(b"\n"):
                             raise ValueError("the file ends too early")
-                        yield Info.parse(line)
+                        yield Info.parse(line), name, offset + length
                         offset += length
             except (OSError, ValueError) as error:
                 raise self._damaged(name, offset, error) from error
@@ -60,6 +66,10 @@ class SeriesReader:
             return body_of(self.record(span), url)
         except ValueError as error:
             raise self._damaged(span.file, span.offset, error) from error
+
+    def title_and_text(self, info: Info) -> tuple[str, str]:
+        title, _, text = self.body(info.filtered, info.url).decode(errors="replace").partition("\n")
+        return title, text
 
     def _damaged(self, name: str, offset: int, error: Exception) -> DamagedCorpusError:
         cause = error.strerror if isinstance(error, OSError) else error

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from io import BufferedIOBase, BufferedReader
@@ -38,18 +38,25 @@ class Exchange:
         framed = (b"%x\r\n%b\r\n" % (len(self.body), self.body) if self.body else b"") + b"0\r\n\r\n"
         block = self.head + (framed if self.is_chunked else self.body)
         fields = {
-            "WARC-Type": "response",
-            "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
             "WARC-Date": self.date,
             "WARC-Target-URI": self.url,
             "WARC-IP-Address": self.address,
-            "WARC-Block-Digest": f"sha1:{base64.b32encode(hashlib.sha1(block).digest()).decode()}",
             **({} if self.is_whole else {"WARC-Truncated": "length"}),
             "Content-Type": "application/http; msgtype=response",
-            "Content-Length": len(block),
         }
-        head = "WARC/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-        return igzip.compress(b"%b\r\n%b\r\n\r\n" % (head.encode(), block), 1)
+        return igzip.compress(warc_record("response", fields, block), 1)
+
+
+def warc_record(kind: str, fields: Mapping[str, str], block: bytes) -> bytes:
+    all_fields = {
+        "WARC-Type": kind,
+        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
+        **fields,
+        "WARC-Block-Digest": f"sha1:{base64.b32encode(hashlib.sha1(block).digest()).decode()}",
+        "Content-Length": len(block),
+    }
+    head = "WARC/1.1\r\n" + "".join(f"{name}: {value}\r\n" for name, value in all_fields.items())
+    return b"%b\r\n%b\r\n\r\n" % (head.encode(), block)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from corpusmith.corpus_io.locks import is_taken
 from corpusmith.corpus_io.store import open_store
 from corpusmith.crawler import clock
 from corpusmith.crawler.reports.activity import Activity, Order, State, give_order, publish, standing_order
+from corpusmith.crawler.reports.growth import GrowthLog
 from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.seeding import saved_start_sites, seed
@@ -41,6 +42,7 @@ class Session:
         self._activity = Activity(State.STARTING)
         self._resumed_at, self._is_fresh = clock.now(), True
         self._quiet_since = 0.0
+        self._growth = GrowthLog(folder)
         if folder.activity.exists():  # the last run wrote it until moments before its end
             self._quiet_since = min(clock.now(), folder.activity.stat().st_mtime + 2)
         give_order(folder, Order.RUN)
@@ -145,3 +147,4 @@ class Session:
 
     def _show(self, activity: Activity) -> None:
         publish(self._folder, replace(activity, pid=os.getpid()))
+        self._growth.note(activity.state)

@@ -31,7 +31,8 @@ class Storage:
     def __init__(self, path: Path, login: MySQLLogin | None = None, file_size: int = 10**9) -> None:
         self.path, self.folder, self.login, self.file_size = path, CorpusFolder(path), login, file_size
         with self.folder.locked():
-            self.folder.save_identity(Identity(path.name, "2020-01-01T00:00:00Z", [], uses_mysql=bool(login)))
+            config = [str(path / "gone.xml")]
+            self.folder.save_identity(Identity(path.name, "2020-01-01T00:00:00Z", config, uses_mysql=bool(login)))
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Store]:

@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, PlainValidator, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+)
 
 _DECIMAL, _WHOLE = r"\d*[.,]?\d+", r"\d+([ ,._']\d{3})*"
 
@@ -20,6 +29,16 @@ class Kind:
     xsd_pattern: str = ".*"
     splits: bool = False
     """One element may hold several values, apart by spaces or commas."""
+
+
+def read_as(kind: Any, text: str) -> Any:
+    """One value of one of the kinds below. Raises ValueError with what it must be."""
+    try:
+        return TypeAdapter(kind).validate_python(text)
+    except ValidationError as error:
+        expects = [part for part in kind.__metadata__ if isinstance(part, Kind)][-1].expects
+        cause = str(error.errors()[0].get("ctx", {}).get("error", ""))
+        raise ValueError(f"{text!r} must be {expects}{f': {cause}' if cause else ''}") from None
 
 
 def _decimal(text: Any) -> Any:

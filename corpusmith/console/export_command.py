@@ -1,0 +1,135 @@
+"""The `export` command."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from corpusmith.console.locate import Target, corpus_argument
+from corpusmith.console.selection import selection_options, setting_value
+from corpusmith.console.terminal import exit_on_sigterm, progress_bar, say, tell
+from corpusmith.corpus_io.errors import WrongCallError
+
+if TYPE_CHECKING:
+    from corpusmith.corpus_io.export.pages import Recipe, Tally
+    from corpusmith.corpus_io.selection import Selection
+
+_SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
+_LONG_PARAGRAPH = 100
+# They say nothing about the data, and a card is meant to be passed on.
+_PRIVATE_SETTINGS = ("TargetPath", "URLFile", "MySQLDirectives", "AllowNetwork", "Workers", "MinFreeSpace")
+_VALUES_SHOWN = 10
+
+
+@click.command()
+@corpus_argument
+@click.option(
+    "--format", "format_", type=click.Choice(list(_SUFFIXES), False), help="[default: by the name of --output]"
+)
+@click.option("--output", "-o", required=True, metavar="PATH", help="A file, a folder or -. .gz and .zst compress.")
+@click.option(
+    "--dedup-paragraphs", is_flag=True, help=f"Drop repeated paragraphs of {_LONG_PARAGRAPH} characters or more."
+)
+@click.option("--mask", is_flag=True, help="Replace e-mail addresses and phone numbers.")
+@click.option(
+    "--shard-size", type=setting_value("Size"), metavar="SIZE", help="Numbered files of this size, uncompressed."
+)
+@click.option("--shard-pages", type=setting_value("PositiveCount"), metavar="N", help="Numbered files of N pages.")
+@click.option("--force", is_flag=True, help="Replace an earlier export of this name.")
+@selection_options
+def export(
+    target: Target,
+    format_: str | None,
+    output: str,
+    dedup_paragraphs: bool,
+    mask: bool,
+    shard_size: int | None,
+    shard_pages: int | None,
+    force: bool,
+    selection: "Selection",
+) -> None:
+    """Write the corpus for another tool, with a data card.
+
+    \b
+      corpusmith export corpus --output czech.jsonl.gz --language cs --mask
+      corpusmith export corpus --format vertical --output corpus.vert
+    """
+    from corpusmith.corpus_io.export.destination import Destination
+    from corpusmith.corpus_io.export.exporting import Export
+    from corpusmith.corpus_io.export.pages import Recipe
+
+    exit_on_sigterm()
+    path, format_ = _file_and_format(output, format_)
+    recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), target.folder.manifest()
+    job = Export(target.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
+    is_sharded = bool(shard_size or shard_pages)
+    if output == "-":
+        if is_sharded or (sys.stdout.isatty() and format_ in ("parquet", "warc")):
+            raise WrongCallError("Shards cannot go to stdout, nor this format to a terminal. Name a file as --output.")
+        with progress_bar("Exporting", manifest.counters.get("outcome:stored")) as advance:
+            tally = job.to_stream(sys.stdout.buffer, advance)
+        tell(f"Exported {_totals(tally)}.")
+        return
+    destination = Destination(path, is_sharded=is_sharded)
+    destination.check(target.folder, overwrites=force)
+    settings = {"Export settings": _export_settings(format_, recipe), "Crawl settings": _crawl_settings(target)}
+    with progress_bar("Exporting", manifest.counters.get("outcome:stored")) as advance:
+        tally = job.to_files(destination, settings, advance)
+    files = destination.files
+    where = files[0] if len(files) == 1 else f"{len(files):,} files, {files[0]} to {files[-1].name}"
+    say(f"Exported {_totals(tally)} to {where}. The data card is {destination.card}.")
+
+
+def _file_and_format(output: str, given: str | None) -> tuple[Path, str]:
+    path = Path(output).expanduser()
+    if path.is_dir() or output.endswith("/"):
+        path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' * (given == 'warc')}"
+    if path.suffix in (".bz2", ".xz", ".zip", ".zstd", ".gzip", ".7z"):
+        raise WrongCallError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
+    suffix = Path(path.name.removesuffix(".gz").removesuffix(".zst")).suffix.lower()
+    named = next((name for name, own in _SUFFIXES.items() if suffix in (own, f".{name}")), None)
+    if not (format_ := given or named or ("jsonl" if output == "-" else None)):
+        raise WrongCallError(f"The name {output} does not tell the format. Add --format {'|'.join(_SUFFIXES)}.")
+    return path, format_
+
+
+def _totals(tally: "Tally") -> str:
+    left_out = ", ".join(f"{count:,} for {cause}" for cause, count in tally.left_out.most_common())
+    return f"{tally.pages:,} pages and {tally.words:,} words" + (f" (left out: {left_out})" if left_out else "")
+
+
+def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
+    selection = recipe.selection
+    settings = {
+        "Format": format_,
+        "Languages": ", ".join(sorted(selection.languages)),
+        "Hosts": ", ".join(sorted(selection.hosts)),
+        "Hosts left out": ", ".join(sorted(selection.excluded_hosts)),
+        "Fetched since": selection.since,
+        "Fetched until": selection.until,
+        "Fewest words": selection.min_words,
+        "Most words": selection.max_words,
+        "Repeated paragraphs": f"dropped from {recipe.repeats_from} characters" if recipe.repeats_from else "kept",
+        "E-mail addresses and phone numbers": "masked" if recipe.masks else "kept",
+    }
+    return {name: str(value) for name, value in settings.items() if value}
+
+
+def _crawl_settings(target: Target) -> dict[str, str]:
+    """As the configuration file has them now."""
+    identity = target.folder.identity()
+    shown = {"Begun": identity.started}
+    try:
+        settings = target.configuration().settings
+    except WrongCallError:
+        return shown | {"Configuration": "its file is gone or has mistakes"}
+    for name, field in type(settings).model_fields.items():
+        value = getattr(settings, name)
+        if field.alias in _PRIVATE_SETTINGS or value in (None, ()) or (name == "urls" and identity.reprocessed_from):
+            continue
+        if isinstance(value, tuple):
+            value = ", ".join(value[:_VALUES_SHOWN]) + (f", ... ({len(value):,})" if len(value) > _VALUES_SHOWN else "")
+        shown[str(field.alias)] = ("on" if value else "off") if isinstance(value, bool) else str(value)
+    return shown

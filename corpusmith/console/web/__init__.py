@@ -1,0 +1,1 @@
+"""The web server of `serve`, and its pages."""

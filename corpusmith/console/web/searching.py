@@ -1,0 +1,99 @@
+"""The routes of the search form. The index catches up on a thread, while the last state of it answers."""
+
+import asyncio
+import time
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from aiohttp import web
+
+from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.extras import require
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.search.query import parse_query
+from corpusmith.corpus_io.spreadsheet import csv_lines
+
+if TYPE_CHECKING:
+    from corpusmith.corpus_io.search.finder import Finder
+
+_HITS_A_PAGE, _LINES_A_PAGE, _CONTEXT_CHARACTERS = 10, 100, 70
+_LAST_OFFSET, _LINES_IN_CSV = 10_000, 100_000
+_PATIENCE_SECONDS = 0.5
+
+
+class Searching:
+    def __init__(self, folder: CorpusFolder) -> None:
+        self._folder = folder
+        self._finder: Finder | None = None
+        self._covers: tuple[int, int] | None = None
+        self._catching_up: asyncio.Task[None] | None = None
+        self._progress, self._is_ending = (0, 0), False
+
+    def install(self, app: web.Application) -> None:
+        app.router.add_get("/api/search", self._search)
+        app.router.add_get("/api/concordance", self._concordance)
+        app.on_shutdown.append(self._end)
+
+    async def _search(self, request: web.Request) -> web.Response:
+        query, offset = parse_query(request.query.get("q", "")), _offset(request)
+        finder = await self._current_finder()
+
+        def answer() -> dict[str, Any]:
+            began = time.perf_counter()
+            hits = [hit.as_json() for hit in finder.search(query, _HITS_A_PAGE, offset)]
+            return {"hits": hits, "pages": finder.count(query), "seconds": time.perf_counter() - began}
+
+        return web.json_response(await asyncio.to_thread(answer))
+
+    async def _concordance(self, request: web.Request) -> web.Response:
+        is_exact, as_csv = "exact" in request.query, request.query.get("format") == "csv"
+        query, offset = parse_query(request.query.get("q", ""), literally=is_exact), _offset(request)
+        found = (await self._current_finder()).concordance(query, _CONTEXT_CHARACTERS, is_exact=is_exact)
+        if as_csv:
+            rows = csv_lines(("left", "match", "right", "url"), islice(found, _LINES_IN_CSV))
+            text = await asyncio.to_thread("\r\n".join, rows)
+            # Without the BOM, Excel takes UTF-8 for its local encoding.
+            download = {"Content-Disposition": 'attachment; filename="concordance.csv"'}
+            return web.Response(text=f"\ufeff{text}\r\n", content_type="text/csv", headers=download)
+        lines = await asyncio.to_thread(
+            lambda: [line._asdict() for line in islice(found, offset, offset + _LINES_A_PAGE + 1)]
+        )
+        return web.json_response({"lines": lines[:_LINES_A_PAGE], "has_more": len(lines) > _LINES_A_PAGE})
+
+    async def _current_finder(self) -> "Finder":
+        """Raises 202 with the progress while there is none that may be used."""
+        require("search")
+        corpus = self._folder.manifest().counters.get("pages", 0), self._folder.removed_bytes()
+        if corpus != self._covers and not self._catching_up:
+            self._catching_up = asyncio.create_task(asyncio.to_thread(self._catch_up, corpus))
+        if task := self._catching_up:
+            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+            if task.done():
+                self._catching_up = None if self._catching_up is task else self._catching_up
+                task.result()
+        # An older state lacks some pages, which is tolerable, but must not show removed ones.
+        if self._finder and self._covers and self._covers[1] == corpus[1]:
+            return self._finder
+        raise web.HTTPAccepted(text='{"indexed": %d, "of": %d}' % self._progress, content_type="application/json")  # noqa: UP031
+
+    def _catch_up(self, corpus: tuple[int, int]) -> None:
+        from corpusmith.corpus_io.search.finder import Finder
+        from corpusmith.corpus_io.search.index import SearchIndex
+
+        def note(done: int, total: int) -> None:
+            if self._is_ending:
+                raise CorpusmithError("The server is ending.")
+            self._progress = done, total
+
+        self._finder, self._covers = Finder(self._folder, SearchIndex(self._folder).catch_up(note)), corpus
+
+    async def _end(self, _: web.Application) -> None:
+        self._is_ending = True
+        await asyncio.gather(*filter(None, [self._catching_up]), return_exceptions=True)
+
+
+def _offset(request: web.Request) -> int:
+    text = request.query.get("offset", "0")
+    if not (text.isdecimal() and len(text) < 10 and int(text) <= _LAST_OFFSET):
+        raise WrongCallError(f"The offset must be from 0 to {_LAST_OFFSET:,}. Narrow the query, or use the command.")
+    return int(text)

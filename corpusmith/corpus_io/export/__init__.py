@@ -1,0 +1,1 @@
+"""Writes a corpus in the formats that other tools read."""

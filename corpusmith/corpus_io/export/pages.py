@@ -1,0 +1,124 @@
+"""The pages that an export holds: selected, thinned and masked, with a tally for its data card."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import xxhash
+
+from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.records import Info
+from corpusmith.corpus_io.scratch import scratch_database
+from corpusmith.corpus_io.selection import Selection
+from corpusmith.corpus_io.series_reader import SeriesReader
+from corpusmith.corpus_io.urls import host_of, signed_hash
+
+_HOSTS_COUNTED = 100_000
+
+
+class ExportedPage(NamedTuple):
+    info: Info
+    title: str
+    text: str
+    words: int
+
+    @property
+    def id(self) -> str:
+        """From the URL alone, so every export of a page has the same."""
+        return xxhash.xxh3_128_hexdigest(self.info.url.encode())
+
+    def fields(self) -> dict[str, str | int]:
+        info = self.info
+        return {
+            "id": self.id,
+            "url": info.url,
+            "title": self.title,
+            "lang": info.facts.language,
+            "crawl_date": info.saved,
+            "words": self.words,
+            "reservation": info.facts.reservation,
+            "text": self.text,
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    selection: Selection = field(default_factory=Selection)
+    repeats_from: int | None = None
+    """A paragraph of this many characters or more is exported once only."""
+    masks: bool = False
+
+
+@dataclass(slots=True)
+class Tally:
+    pages: int = 0
+    words: int = 0
+    first_date: str = ""
+    last_date: str = ""
+    languages: Counter[str] = field(default_factory=Counter)
+    hosts: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[str] = field(default_factory=Counter)
+    changes: Counter[str] = field(default_factory=Counter)
+
+    def add(self, page: ExportedPage) -> None:
+        info = page.info
+        self.pages += 1
+        self.words += page.words
+        self.first_date, self.last_date = (
+            min(self.first_date or info.saved, info.saved),
+            max(self.last_date, info.saved),
+        )
+        self.languages[info.facts.language] += 1
+        self.hosts[host_of(info.url)] += 1
+        if len(self.hosts) > _HOSTS_COUNTED:  # only the largest are shown
+            self.hosts = Counter(dict(self.hosts.most_common(_HOSTS_COUNTED // 2)))
+
+
+def exported_pages(
+    folder: CorpusFolder,
+    manifest: Manifest,
+    recipe: Recipe,
+    tally: Tally,
+    scratch: Path | None,
+    on_progress: Callable[[int], None],
+) -> Iterator[ExportedPage]:
+    files = SeriesReader(folder.path)
+    schema = "CREATE TABLE Paragraph (Hash INTEGER PRIMARY KEY)"
+    with scratch_database(schema, scratch) if recipe.repeats_from else nullcontext() as exported:
+        for number, info in enumerate(files.pages(manifest), 1):
+            on_progress(number)
+            if cause := recipe.selection.refusal(info):
+                tally.left_out[cause] += 1
+                continue
+            title, whole = files.title_and_text(info)
+            text = _new_part(whole, recipe.repeats_from or 0, exported, tally) if exported else whole
+            if text is None:
+                tally.left_out["nothing but repeats"] += 1
+                continue
+            if recipe.masks:
+                from corpusmith.corpus_io.export.masking import masked
+
+                title, text = (masked(part, info, tally.changes) for part in (title, text))
+            page = ExportedPage(info, title, text, info.facts.words if text == whole else len(text.split()))
+            if page.words < recipe.selection.min_words:
+                tally.left_out["length"] += 1
+                continue
+            tally.add(page)
+            yield page
+
+
+def _new_part(text: str, repeats_from: int, exported: sqlite3.Connection, tally: Tally) -> str | None:
+    """Without the long paragraphs that were met before. None if that leaves nothing."""
+    paragraphs = text.split("\n")
+    new = [
+        paragraph
+        for paragraph in paragraphs
+        if len(paragraph) < repeats_from
+        or exported.execute("INSERT OR IGNORE INTO Paragraph VALUES (?)", [signed_hash(paragraph)]).rowcount
+    ]
+    tally.changes["repeated paragraphs dropped"] += len(paragraphs) - len(new)
+    return "\n".join(new) if new else None

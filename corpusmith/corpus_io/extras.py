@@ -1,0 +1,14 @@
+"""The heavy parts, which are installed only on request."""
+
+from importlib.util import find_spec
+
+from corpusmith.corpus_io.errors import CorpusmithError
+
+_MODULES = {"parquet": ("pyarrow",), "search": ("tantivy", "Stemmer")}
+
+
+def require(extra: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise CorpusmithError(
+            f"This needs the `{extra}` extra. In Corpusmith's source folder, run: pip install '.[{extra}]'"
+        )

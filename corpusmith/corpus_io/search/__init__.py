@@ -1,0 +1,1 @@
+"""A keyword index over a corpus, with snippets and concordances."""

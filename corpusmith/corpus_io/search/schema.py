@@ -1,0 +1,44 @@
+"""What the index holds of a page. The text itself stays in the corpus files."""
+
+import tantivy
+
+from corpusmith.corpus_io.records import Info
+from corpusmith.corpus_io.search.analysis import terms_of
+from corpusmith.corpus_io.sites import is_address
+from corpusmith.corpus_io.urls import host_of, signed_hash
+
+VERSION = 1
+"""An index of another version is built again."""
+EVERY_SITE = "*"
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("title", "text"):
+        builder.add_text_field(name, tokenizer_name="whitespace")
+        builder.add_text_field(f"{name}_stems", tokenizer_name="whitespace", index_option="freq")
+    for name in ("site", "lang", "role"):
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
+    builder.add_integer_field("url_hash", indexed=True)
+    builder.add_integer_field("number", fast=True)
+    builder.add_bytes_field("line", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
+def document_of(info: Info, title: str, text: str, number: int) -> tantivy.Document:
+    document = tantivy.Document()
+    for name, content in (("title", title), ("text", text)):
+        forms, stems = terms_of(content, info.facts.language)
+        document.add_text(name, forms)
+        document.add_text(f"{name}_stems", stems)
+    host = host_of(info.url)
+    labels = [host] if is_address(host) else host.split(".")
+    document.add_text("site", " ".join([EVERY_SITE, *(".".join(labels[at:]) for at in range(len(labels)))]))
+    document.add_text("lang", info.facts.language)
+    document.add_integer("url_hash", signed_hash(info.url))
+    document.add_integer("number", number)
+    document.add_bytes("line", info.line())
+    return document

@@ -1,0 +1,1 @@
+"""Cuts clean text into sentences, tokens and words."""

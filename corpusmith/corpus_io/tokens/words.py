@@ -1,0 +1,36 @@
+"""Tokens and words. A chunk is what stands between spaces; chunks repeat, so each is cut once."""
+
+from functools import lru_cache
+
+import regex
+
+CACHED_CHUNKS = 300_000
+_LONGEST_TOKEN = 200
+# Without spaces and a dictionary, a character is the only unit that can be found.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_PART = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{_UNSPACED}]]{{,{_LONGEST_TOKEN}}}"
+_CHARACTER = rf"[[\p{{L}}\p{{N}}]&&[{_UNSPACED}]]\p{{M}}{{,8}}"
+
+WORD_PART = regex.compile(f"{_PART}|{_CHARACTER}", regex.V1)
+"""Letters and digits with nothing else between them."""
+_TOKEN = regex.compile(
+    rf"""(?:https?://|www\.)[^<>"]{{,2000}}[\w/]
+    | [\w.+-]{{1,64}}@[\w-]{{1,63}}(?:\.[\w-]{{1,63}}){{1,8}}
+    | \d{{1,20}}(?:[.,:]\d{{1,20}}){{1,8}}
+    | {_PART}(?:[-'’]{_PART}){{,4}}
+    | {_CHARACTER} | \.{{2,10}} | \X""",
+    regex.V1 | regex.VERBOSE,
+)
+_LETTER = regex.compile(r"\p{L}")
+_ADDRESS = regex.compile(r"://|@|^www\.")
+
+
+def tokens_in_chunk(chunk: str) -> list[str]:
+    """Together they spell the chunk."""
+    return [chunk] if chunk.isascii() and chunk.isalpha() and len(chunk) <= _LONGEST_TOKEN else _TOKEN.findall(chunk)
+
+
+@lru_cache(CACHED_CHUNKS)
+def words_in_chunk(chunk: str) -> tuple[str, ...]:
+    """The tokens that have a letter and are no address."""
+    return tuple(token for token in tokens_in_chunk(chunk) if _LETTER.search(token) and not _ADDRESS.search(token))
