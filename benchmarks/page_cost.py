@@ -12,7 +12,6 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from benchmarks import webs
-from corpusmith.corpus_io.database.base import chunks
 from corpusmith.corpus_io.records import Document
 from corpusmith.crawler.judging import judge
 from corpusmith.crawler.judging.policy import Policy
@@ -59,8 +58,9 @@ def main() -> None:
         for owner, name in places:
             setattr(owner, name, timed(stage, getattr(owner, name)))
     policy = timed("all", Policy(Scope([r"^http://127\."], [], StartSites())))
-    for batch in chunks(downloads, BATCH_JOBS):
-        policy(batch)
+    done = 0
+    while done < len(downloads):
+        done += len(policy(downloads[done : done + BATCH_JOBS]))
     seconds["the rest"] = 2 * seconds["all"] - sum(seconds.values())
     for stage in (*STAGES, "the rest", "all"):
         print(f"{stage:<24}{1000 * seconds[stage] / len(downloads):.2f} ms")

@@ -14,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.crawler.page.main_text.names import Array, stems_of, tag_word
 from corpusmith.crawler.page.main_text.outline import Outline, outline_page
+from corpusmith.crawler.page.text import composed
 from training.labels import label_by_gold, label_by_snippets
 from training.plain_pages import PlainPage
 
@@ -54,6 +55,7 @@ def real_examples(pages: Iterable[Page]) -> list[Example]:
     examples = []
     for page in pages:
         outline = outline_page(LexborHTMLParser(page["html"]))
+        outline.texts = list(map(composed, outline.texts))  # as the labels are
         if not outline.texts:
             continue
         if "gold" in page:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from corpusmith.console import corpus_commands
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import selection_options, setting_value
-from corpusmith.console.terminal import exit_on_sigterm, progress_bar, say, tell
+from corpusmith.console.terminal import exit_on_signals, progress_bar, say, tell
 from corpusmith.corpus_io.errors import WrongCallError
 
 if TYPE_CHECKING:
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
     from corpusmith.corpus_io.selection import Selection
 
 _SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
+_VERTICALS = {"prevertical", "vertical"}
 _LONG_PARAGRAPH = 100
 # They say nothing about the data, and a card is meant to be passed on.
-_PRIVATE_SETTINGS = ("TargetPath", "URLFile", "MySQLDirectives", "AllowNetwork", "Workers", "MinFreeSpace")
+_PRIVATE_SETTINGS = ("TargetPath", "URLFile", "Contact", "MySQLDirectives", "AllowNetwork", "Workers", "MinFreeSpace")
 _VALUES_SHOWN = 10
 
 
@@ -34,9 +36,9 @@ _VALUES_SHOWN = 10
 )
 @click.option("--mask", is_flag=True, help="Replace e-mail addresses and phone numbers.")
 @click.option(
-    "--shard-size", type=setting_value("Size"), metavar="SIZE", help="Numbered files of this size, uncompressed."
+    "--shard-size", type=setting_value("Size"), metavar="SIZE", help="A folder of files of this size, uncompressed."
 )
-@click.option("--shard-pages", type=setting_value("PositiveCount"), metavar="N", help="Numbered files of N pages.")
+@click.option("--shard-pages", type=setting_value("PositiveCount"), metavar="N", help="A folder of files of N pages.")
 @click.option("--force", is_flag=True, help="Replace an earlier export of this name.")
 @selection_options
 def export(
@@ -60,7 +62,7 @@ def export(
     from corpusmith.corpus_io.export.exporting import Export
     from corpusmith.corpus_io.export.pages import Recipe
 
-    exit_on_sigterm()
+    exit_on_signals()
     path, format_ = _file_and_format(output, format_)
     recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), target.folder.manifest()
     job = Export(target.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
@@ -72,27 +74,32 @@ def export(
             tally = job.to_stream(sys.stdout.buffer, advance)
         tell(f"Exported {_totals(tally)}.")
         return
-    destination = Destination(path, is_sharded=is_sharded)
-    destination.check(target.folder, overwrites=force)
+    destination = Destination(path, is_sharded=is_sharded, overwrites=force)
+    destination.check(target.folder)
     settings = {"Export settings": _export_settings(format_, recipe), "Crawl settings": _crawl_settings(target)}
     with progress_bar("Exporting", manifest.counters.get("outcome:stored")) as advance:
         tally = job.to_files(destination, settings, advance)
-    files = destination.files
-    where = files[0] if len(files) == 1 else f"{len(files):,} files, {files[0]} to {files[-1].name}"
+    where = f"{destination.files:,} files in {path}/" if is_sharded else path
     say(f"Exported {_totals(tally)} to {where}. The data card is {destination.card}.")
 
 
 def _file_and_format(output: str, given: str | None) -> tuple[Path, str]:
     path = Path(output).expanduser()
-    if path.is_dir() or output.endswith("/"):
+    if output != "-" and (path.is_dir() or output.endswith("/")) and not _format_named_by(path):
         path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' * (given == 'warc')}"
     if path.suffix in (".bz2", ".xz", ".zip", ".zstd", ".gzip", ".7z"):
         raise WrongCallError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
-    suffix = Path(path.name.removesuffix(".gz").removesuffix(".zst")).suffix.lower()
-    named = next((name for name, own in _SUFFIXES.items() if suffix in (own, f".{name}")), None)
+    # People call both kinds of vertical by either name.
+    if (named := _format_named_by(path)) and given not in (None, named) and not {given, named} <= _VERTICALS:
+        raise WrongCallError(f"The name {path.name} says {named}, but --format says {given}. Change one of them.")
     if not (format_ := given or named or ("jsonl" if output == "-" else None)):
         raise WrongCallError(f"The name {output} does not tell the format. Add --format {'|'.join(_SUFFIXES)}.")
     return path, format_
+
+
+def _format_named_by(path: Path) -> str | None:
+    suffix = Path(path.name.removesuffix(".gz").removesuffix(".zst")).suffix.lower()
+    return next((name for name, own in _SUFFIXES.items() if suffix in (own, f".{name}")), None)
 
 
 def _totals(tally: "Tally") -> str:
@@ -120,15 +127,18 @@ def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
 def _crawl_settings(target: Target) -> dict[str, str]:
     """As the configuration file has them now."""
     identity = target.folder.identity()
-    shown = {"Begun": identity.started}
+    shown = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}
     try:
         settings = target.configuration().settings
     except WrongCallError:
         return shown | {"Configuration": "its file is gone or has mistakes"}
     for name, field in type(settings).model_fields.items():
         value = getattr(settings, name)
-        if field.alias in _PRIVATE_SETTINGS or value in (None, ()) or (name == "urls" and identity.reprocessed_from):
+        is_unused = identity.reprocessed_from and field.alias not in corpus_commands.CLEANING_SETTINGS
+        if field.alias in _PRIVATE_SETTINGS or value in (None, ()) or is_unused:
             continue
+        if name == "urls":  # a query may hold a key
+            value = tuple(url.partition("?")[0] for url in value)
         if isinstance(value, tuple):
             value = ", ".join(value[:_VALUES_SHOWN]) + (f", ... ({len(value):,})" if len(value) > _VALUES_SHOWN else "")
         shown[str(field.alias)] = ("on" if value else "off") if isinstance(value, bool) else str(value)

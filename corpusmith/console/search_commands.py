@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -37,6 +38,8 @@ all_or_limit_option = click.option(
 def search(target: Target, words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find pages by their words, the best first.
 
+    Put the whole QUERY in single quotes. If it begins with a minus, write NOT for that.
+
     \b
       město řeka          both words, in any form, with or without accents
       "hlavní město"      these forms in a row
@@ -53,6 +56,8 @@ def search(target: Target, words: tuple[str, ...], limit: int, as_json: bool) ->
             _show(hit)
     count = finder.count(query)
     tell(f"{count:,} pages match." if count > 1 else "1 page matches." if count else "No page matches.")
+    if hint := finder.languages_named_in_vain(query):
+        tell(hint)
 
 
 @click.command()
@@ -86,12 +91,16 @@ def concordance(
     if width is None:
         fits_screen = sys.stdout.isatty() and not (as_csv or as_json)
         width = min(max(shutil.get_terminal_size().columns // 4, 15), 60) if fits_screen else 50
-    found = finder.concordance(query, width, is_exact=exact)
-    lines: Iterable[ConcordanceLine] = islice(found, limit or None)
-    lines = sorted_lines(lines, sort) if sort else lines
-    if not _print_rows(lines, ConcordanceLine._fields, lambda rows: _aligned(rows, width), as_csv, as_json):
-        tell("No line matches.")
-    elif next(found, None):
+    # On a terminal the lines themselves show progress, and a bar would stand among them.
+    with nullcontext(lambda _: None) if sys.stdout.isatty() else progress_bar("Reading pages", None) as advance:
+        found = finder.concordance(query, width, advance, is_exact=exact)
+        lines: Iterable[ConcordanceLine] = islice(found, limit or None)
+        lines = sorted_lines(lines, sort) if sort else lines
+        has_lines = _print_rows(lines, ConcordanceLine._fields, lambda rows: _aligned(rows, width), as_csv, as_json)
+        has_more = next(found, None)
+    if not has_lines:
+        tell(f"No line matches. {finder.languages_named_in_vain(query)}".strip())
+    elif has_more:
         tell(f"These are the first {limit:,} lines. --limit 0 prints all.")
 
 

@@ -78,6 +78,8 @@ def _bar(label: str, counted: bool) -> "Progress":
     return bar
 
 
-def exit_on_sigterm() -> None:
+def exit_on_signals() -> None:
     """As on Ctrl-C, so that unfinished files are cleared away."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -64,6 +64,11 @@ def origin_of(url: str) -> str:
     return url[: url.index("/", 8)]
 
 
+def path_of(url: str) -> str:
+    """With its query, and without its first slash."""
+    return url.split("/", 3)[3]
+
+
 def host_of(url: str) -> str:
     authority = url.split("/", 3)[2]
     return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]

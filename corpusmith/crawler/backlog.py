@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import is_same_host
+from corpusmith.corpus_io.urls import is_same_host, path_of
 from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.work import (
     BATCH_BYTES,
@@ -115,5 +115,5 @@ class Backlog:
 
 def _is_same_list(url: str, target: str) -> bool:
     """Otherwise a list's redirect is one more link: many sites send every unknown path to their front page."""
-    path, new_path = (address.split("/", 3)[3].rstrip("/") for address in (url, target))
+    path, new_path = (path_of(address).rstrip("/") for address in (url, target))
     return is_same_host(url, target) and (new_path == path or ".xml" in new_path)

@@ -38,7 +38,9 @@ from corpusmith.crawler.window import RequestWindow
 log = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = 1.0
-_TICK_SECONDS = 0.005
+_TICK_SECONDS, _SLOW_TICK_SECONDS = 0.005, 0.02
+# Early commits may take a quarter of the time at most.
+_REST_AFTER_COMMIT = 3
 _GRACE_SECONDS = 3.0
 # With more than this waiting for the workers, no new request starts.
 _UNPARSED_BYTES = 32_000_000
@@ -137,10 +139,10 @@ class Crawl:
         """Each second, or sooner if the backlog is full, or hosts need links while the workers have time."""
         began = clock.now()
         while not (self._stopping or self._backlog_is_full) and (waited := clock.now() - began) < _COMMIT_SECONDS:
-            await asyncio.sleep(_TICK_SECONDS if self._workers.runs_short else 4 * _TICK_SECONDS)
+            await asyncio.sleep(_TICK_SECONDS if self._workers.runs_short else _SLOW_TICK_SECONDS)
             if self._workers.runs_short and (self._backlog or self._scheduler.ran_dry):
                 all_idle = not self._scheduler.busy_hosts and not self._workers.pending
-                if all_idle or (self._scheduler.ran_dry and waited > 3 * last_cost):
+                if all_idle or (self._scheduler.ran_dry and waited > _REST_AFTER_COMMIT * last_cost):
                     return
 
     async def _commit(self) -> set[int]:
@@ -168,8 +170,7 @@ class Crawl:
 
     async def _wind_down(self) -> None:
         """Lets open requests end, so that few pages are fetched twice, and commits them."""
-        self._stopping = True
-        self._regulate()
+        self.stop()
         deadline = clock.now() + _GRACE_SECONDS
         while (self._fetcher.open_requests or self._parsing) and clock.now() < deadline:
             await asyncio.sleep(_TICK_SECONDS)
@@ -194,7 +195,7 @@ class Crawl:
     async def _keep_regulating(self) -> None:
         while not self._stopping:
             began = clock.now()
-            await asyncio.sleep(4 * _TICK_SECONDS)
+            await asyncio.sleep(_SLOW_TICK_SECONDS)
             self._window.adapt(
                 self._workers.pending, bool(self._fetcher.politeness.requests.waiting), clock.now() - began
             )

@@ -5,7 +5,7 @@ import re
 from aiohttp import ClientResponse
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
-from corpusmith.corpus_io.urls import normalise
+from corpusmith.corpus_io.urls import normalise, path_of
 from corpusmith.corpus_io.work import Link, Role, Visit
 from corpusmith.crawler.net.fetcher import Response
 from corpusmith.crawler.page.download import MAX_LIST_BYTES, MAX_PAGE_BYTES, is_readable_type, media_type
@@ -21,7 +21,7 @@ def is_url_list(link: Link, content_type: str) -> bool:
     kind = media_type(content_type)
     if link.role == Role.LIST or kind in _FEED_TYPES:
         return True
-    return bool(_XML_OR_GZIP.fullmatch(kind)) and bool(_NAME_OF_LIST.search(link.url.split("/", 3)[3]))
+    return bool(_XML_OR_GZIP.fullmatch(kind)) and bool(_NAME_OF_LIST.search(path_of(link.url)))
 
 
 def body_limit(link: Link, answer: ClientResponse) -> int:

@@ -4,6 +4,7 @@ import asyncio
 import math
 import random
 from collections.abc import Awaitable, Callable, Collection
+from itertools import count
 
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.store import Store
@@ -15,6 +16,7 @@ from corpusmith.crawler.hosts.host_records import HostRecords
 MAX_HOSTS = 5000
 _LINKS_IN_MEMORY = 50_000
 _LARGEST_WINDOW = 2000
+_VISITS_IN_A_ROW = 16
 # Parked hosts come due by the clock alone.
 _LOOK_FOR_HOSTS_SECONDS = 30
 _LONGEST_WAIT_FOR_PARKED = 6 * 3600
@@ -129,12 +131,17 @@ class Scheduler:
             and (wait := await self._wait_for_address(host.window[0].url)) > _BUSY_ADDRESS_SECONDS
         ):
             host.away_until = clock.now() + wait * random.uniform(1, 10)
+        visits = count(1)
         while host.window and not host.away_until:
             now = clock.now()
             if host.must_wait_long:
                 host.away_until = host.pace.free_at
             elif link := host.take_due(now):
                 await self._visit(host, link)
+                if (
+                    next(visits) % _VISITS_IN_A_ROW == 0
+                ):  # refused links wait for nothing, and would hold up other hosts
+                    await asyncio.sleep(0)
             else:  # not for long, as fresh links may join the window
                 await clock.sleep_until(min(now + 0.5, *map(host.due_at, host.window)))
         host.task = None

@@ -1,13 +1,13 @@
 """The life of a URL, from leaving the queue to having an outcome."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
-from corpusmith.corpus_io.urls import normalise, origin_of, resolve
+from corpusmith.corpus_io.urls import normalise, origin_of, path_of, resolve
 from corpusmith.corpus_io.work import Link, Role, Visit
 from corpusmith.crawler import clock, responses
 from corpusmith.crawler.admission import Admission
@@ -30,8 +30,13 @@ log = logging.getLogger(__name__)
 _TRIES_WHEN_TOO_FAST = 10
 # A site names its main feeds on its first pages. Later ones are mostly the comments of one article.
 _PAGES_SEARCHED_FOR_FEEDS = 10
-_REFUSALS_IN_A_ROW = 16
 _OUTCOMES_OF_LISTS = (Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.REDIRECT)
+
+
+class _Leave(NamedTuple):
+    robots: RobotsRules
+    signal: Outcome | None
+    is_tdm_reserved: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +69,6 @@ class Visitor:
             self.backlog.exchanges += errand.exchanges or ()
         elif isinstance(result, Visit):
             self._finish(host, result, errand)
-            if host.uncommitted % _REFUSALS_IN_A_ROW == 0:  # a long row of them must not hold up the other hosts
-                await asyncio.sleep(0)
         elif host.is_in_doubt:  # this page's verdict may spare the next request
             await self._judge(host, link, result, errand)
         else:
@@ -73,6 +76,29 @@ class Visitor:
 
     async def _fetch(self, host: Host, link: Link, errand: Errand) -> Download | Visit | None:
         """Something to parse, or the end of this visit, or None if the link has to wait for its host."""
+        if not isinstance(leave := await self._leave_to_ask(host, link, errand), _Leave):
+            return leave
+        await clock.sleep_until(host.pace.free_at)  # first, so that a slow host does not sit on the last of MaxPages
+        await self.page_budget.enter(errand.priority)
+        try:
+            response = await self._request(link, leave.robots, errand)
+        except FetchError as error:
+            return Visit(link, error.outcome, error.detail)
+        except Exception:
+            self.page_budget.leave()
+            raise
+        return responses.without_content(link, response) or Download.of(
+            link.url,
+            response.headers,
+            response.body,
+            reserved_by_tdm_file=leave.is_tdm_reserved,
+            reservation=leave.signal,
+            is_url_list=responses.is_url_list(link, response.headers.get("Content-Type", "")),
+            wants_feeds=host.visited_ever < _PAGES_SEARCHED_FOR_FEEDS,
+        )
+
+    async def _leave_to_ask(self, host: Host, link: Link, errand: Errand) -> _Leave | Visit | None:
+        """From the site's own rules and its health. Otherwise a refusal, or None if the link has to wait."""
         try:
             robots = await self.doorkeeper.rules_for(host, link, errand)
         except FetchError as error:
@@ -84,39 +110,18 @@ class Visitor:
         signal = None if robots.allows_training(link.url) else Outcome.CONTENT_SIGNAL
         if signal and robots.reserves_all(link.url) and not (self.settings.keeps_reserved or link.depth == 0):
             return _unasked(link, signal)
-        if host.must_wait_long:
-            return None
-        if health.is_suspect(host):
+        # Each of the next steps may send a request, whose answer may send the host away.
+        if not host.must_leave and health.is_suspect(host):
             self.backlog.requeued += await health.examine(host, partial(self._probe, host, link, robots, errand))
-        if host.away_until or (reserved := await self.doorkeeper.is_tdm_reserved(host, link, robots, errand)) is None:
-            return None
-        if host.must_wait_long:
-            return None
-        await clock.sleep_until(host.pace.free_at)  # first, so that a slow host does not sit on the last of MaxPages
-        await self.page_budget.enter(errand.priority)
-        try:
-            response = await self._request(link, robots, errand)
-        except FetchError as error:
-            return Visit(link, error.outcome, error.detail)
-        except Exception:
-            self.page_budget.leave()
-            raise
-        return responses.without_content(link, response) or Download.of(
-            link.url,
-            response.headers,
-            response.body,
-            reserved_by_tdm_file=reserved,
-            reservation=signal,
-            is_url_list=responses.is_url_list(link, response.headers.get("Content-Type", "")),
-            wants_feeds=host.visited_ever < _PAGES_SEARCHED_FOR_FEEDS,
-        )
+        reserved = None if host.must_leave else await self.doorkeeper.is_tdm_reserved(host, link, robots, errand)
+        return None if reserved is None or host.must_leave else _Leave(robots, signal, reserved)
 
     async def _request(self, link: Link, robots: RobotsRules, errand: Errand) -> Response:
         limit = partial(responses.body_limit, link)
         response = await self.fetcher.fetch(link.url, limit, errand)
         if response.location is not None and normalise(response.location, link.url) == link.url:
             # The server insists on its own spelling, such as one with a session id.
-            spelling = origin_of(link.url) + "/" + str(resolve(response.location, link.url)).split("/", 3)[3]
+            spelling = origin_of(link.url) + "/" + path_of(str(resolve(response.location, link.url)))
             if robots.allows(spelling := spelling.partition("#")[0]):
                 return await self.fetcher.fetch(spelling, limit, errand)
         return response

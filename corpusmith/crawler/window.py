@@ -5,7 +5,9 @@ Were every ready host let in at once, thousands would take turns, and each would
 
 from corpusmith.crawler.judging.workers import BATCH_JOBS
 
-_FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 3 * BATCH_JOBS + 8
+# A worker has one batch in work and one at hand; a third gathers meanwhile.
+_FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 3 * BATCH_JOBS + BATCH_JOBS // 4
+_GROWTH_A_SECOND = 400
 
 
 class RequestWindow:
@@ -19,7 +21,7 @@ class RequestWindow:
 
     def adapt(self, unparsed: int, hosts_are_waiting: bool, seconds: float) -> None:
         """Grows while the workers run short of pages, and shrinks while pages pile up before them."""
-        step = round(400 * self._workers * min(seconds, 0.1)) + 1
+        step = round(_GROWTH_A_SECOND * self._workers * min(seconds, 0.1)) + 1
         if unparsed < _FEW_PER_WORKER * self._workers and hosts_are_waiting:
             self._size = min(self._size + step, self._most_open + self._least)
         elif unparsed > _MANY_PER_WORKER * self._workers:

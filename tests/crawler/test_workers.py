@@ -1,8 +1,12 @@
 import asyncio
+import gzip
 import os
 from pathlib import Path
 
+from corpusmith.crawler.judging.policy import Policy
 from corpusmith.crawler.judging.workers import JobFailedError, WorkerPool
+from corpusmith.crawler.page.download import Download
+from tests.support.pages import article
 
 # Python runs this at start-up. It stands in for a parser that crashes in native code.
 CRASHING_PARSER = """
@@ -46,3 +50,16 @@ def test_a_page_that_kills_its_parser_fails_alone_and_a_resume_goes_on(site, cra
     assert crawler.outcome(deadly) == "parser-failed"
     assert sorted([*crawler.stored(), deadly]) == sorted(urls)
     assert len(site.hits("/p2")) == 1 and not crawler.processes()
+
+
+async def test_pages_that_swell_are_judged_a_few_at_a_time_and_all_in_the_end():
+    pages = [article(number, head=f"<!--{' ' * 5_000_000}-->") for number in range(7)]
+    downloads = [
+        Download(f"http://a.test/{n}", gzip.compress(page.encode(), 1), "", "gzip") for n, page in enumerate(pages)
+    ]
+
+    async with Policy().workers(1).running() as workers:
+        judgements = await asyncio.gather(*map(workers.run, downloads))
+
+    assert len(Policy()(downloads)) == 2
+    assert [judgement.document.url for judgement in judgements] == [download.url for download in downloads]

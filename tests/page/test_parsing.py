@@ -177,3 +177,13 @@ def test_remembered_references_are_resolved_anew_where_the_base_matters():
 
     for url in urls:
         assert parse(Download(url, html), shared).links == parse(Download(url, html), LinkMemory()).links
+
+
+def test_stray_spaces_in_one_link_do_not_change_another():
+    page = parsed('<a href="a.html&nbsp;">1</a><a href="b.html #x">2</a><a href="a.html">3</a><a href="b.html">4</a>')
+
+    assert page.links == ["http://a.test/folder/a.html", "http://a.test/folder/b.html"]
+
+
+def test_comparisons_in_a_script_are_no_nesting():
+    assert parsed(f"<title>Fine</title><script>{'if(a<i.length&&c<b)f();' * 6000}</script>").title == "Fine"

@@ -10,6 +10,7 @@ from pyarrow import parquet
 from warcio.archiveiterator import ArchiveIterator
 
 from corpusmith.corpus_io.compression import zstd
+from corpusmith.corpus_io.locks import FileLock
 from tests.support.pages import prose
 from tests.support.shelf import page
 from tests.support.web import after
@@ -143,7 +144,7 @@ def test_long_paragraphs_are_exported_once_and_the_card_tells(export, shelf):
         "| en | 2 |",
         "| b.test | 1 |",
         "repeats | 1 |",
-        "dropped | 4 |",
+        "dropped | 3 |",
         "2026-01-31T23:59:59Z to",
     ):
         assert line in card
@@ -158,15 +159,36 @@ def test_masking_covers_titles_and_text(export, shelf):
     assert (last["title"], last["text"]) == ("Pište na [email]", "Volejte [phone].")
 
 
-def test_shards_hold_every_page_once_and_replace_older_shards_only_by_force(export, shelf):
-    export("part.jsonl.gz", "--shard-pages", 1)
-    assert "--force" in shelf.refusal("export", "-o", "part.jsonl.gz", "--shard-pages", 2)
+def test_shards_hold_every_page_once_and_replace_an_earlier_export_only_by_force(export, shelf):
+    export("out.jsonl.gz", "--shard-pages", 1)
+    assert "--force" in shelf.refusal("export", "-o", "out.jsonl.gz")
 
-    export("part.jsonl.gz", "--shard-size", "1kB", "--force")
+    shards = sorted(export("out.jsonl.gz", "--shard-size", "1kB", "--force").iterdir())
 
-    shards = sorted(shelf.home.glob("part-0*"))
     assert [path.name for path in shards] == ["part-00000.jsonl.gz", "part-00001.jsonl.gz"]
     assert [one["url"] for path in shards for one in documents(path)] == URLS
+    (notes := shards[0].with_name("notes.txt")).touch()
+    assert "holds notes.txt" in shelf.refusal("export", "-o", "out.jsonl.gz", "--force")
+    notes.unlink()
+    assert len(documents(export("out.jsonl.gz", "--force"))) == 3
+
+
+def test_one_export_at_a_time_writes_a_name_and_clears_what_a_killed_one_left(export, shelf):
+    (draft := shelf.home / "out.jsonl.unfinished").mkdir()
+    (draft / "part-00007.jsonl").touch()
+    with FileLock(draft / "lock") as lock:
+        assert lock.try_to_take() and "Another export" in shelf.refusal("export", "-o", "out.jsonl", status=1)
+
+    assert len(list(export("out.jsonl", "--shard-pages", 9).iterdir())) == 1 and not draft.exists()
+
+
+def test_a_page_that_is_left_out_takes_no_paragraph_from_a_later_one(shelf):
+    a, b, c, d = prose(9, 4)
+    shelf.add(*(page(f"http://a.test/{n}", text) for n, text in enumerate((f"{a}\n{c}", f"{a}\n{b}", f"{b}\n{d}"))))
+
+    out = shelf.crawler.run("export", shelf.folder, "-o", "-", "--dedup-paragraphs", "--min-words", 70).out
+
+    assert [json.loads(line)["text"] for line in out.splitlines()] == [f"{a}\n{c}", f"{b}\n{d}"]
 
 
 def test_removed_pages_are_not_exported(export, shelf):
@@ -199,7 +221,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(export, shelf):
     max((shelf.folder / "ODFILTROVANO").iterdir()).write_text("damaged")
 
     assert "is damaged" in shelf.refusal("export", "-o", "out.jsonl", "--force", status=1)
-    assert (shelf.home / "out.jsonl").read_bytes() == earlier and not list(shelf.home.glob(".*"))
+    assert (shelf.home / "out.jsonl").read_bytes() == earlier and not list(shelf.home.glob("*.unfinished"))
 
 
 def test_an_export_beside_a_crawl_has_its_committed_pages_and_its_card_no_password(site, crawler_on_each_database):

@@ -205,3 +205,19 @@ def test_frequencies_count_words_and_pages(shelf, monkeypatch, in_memory):
         == "PES,1,200000.0,1"
     )
     assert "wouldn't" in shelf.ask("frequencies")
+
+
+def test_a_prefix_in_a_phrase_stands_for_all_its_words(shelf):
+    shelf.add(*(page(f"http://a.cz/{number}", f"velké slovo{number}") for number in range(120)))
+
+    assert len(shelf.rows("search", '"velké slo*"', "-n", 200)) == 120
+    assert "The corpus has cs" in shelf.crawler.run("search", shelf.folder, "velké lang:cz").err
+
+
+def test_an_index_that_is_damaged_inside_says_what_to_delete(found, shelf):
+    found("a")
+    for path in (shelf.folder / "SESSION/search-index").glob("*.pos"):
+        with path.open("r+b") as file:
+            file.write(b"\xff" * 60)
+
+    assert "or delete" in shelf.refusal("search", '"hlavní město" OR "most cities" OR "ve velkých"', status=1)

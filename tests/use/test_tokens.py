@@ -16,6 +16,7 @@ from corpusmith.corpus_io.tokens.words import tokens_in_chunk
         ("cs", "Byla tam např. Praha. |Dne 3. 4. 2026 pršelo. |Bylo to 3. 4. 2026. |Pak ne."),
         ("cs", "Přišel Ing. J. K. Novák, Ph.D. a tzv. Velký bratr. |Viz str. 12 a č. 5."),
         ("cs", "Koupil jablka, hrušky atd. |Pak řekl: „Jdu domů.“ |„Proč?“ zeptala se… |Nic!"),
+        ("cs", "Karel IV. Lucemburský dal 5 tis. Kč. |Má 5 m. |Je to dost."),
         ("cs", "1. Úvod do 20. století a Karel IV. v něm"),
         ("de", "Am 3. April kam z. B. Dr. Weber. |Er blieb."),
         ("en", "Mr. Smith of the U.S. Navy paid $3.50. |He was 30. |See No. 5, e.g. Fig. 2. |I said no. |Fine."),
@@ -98,3 +99,17 @@ def test_numbers_are_known_by_their_country_or_their_label():
 )
 def test_other_numbers_stay(text, url):
     assert mask(text, url, "en") == text
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "wanted"),
+    [
+        ("zh", "请发邮件到info@example.com谢谢，电话13812345678", "请发邮件到[email]谢谢，电话[phone]"),
+        ("cs", "novak @ seznam.cz.Děkujeme, logo@2x.png", "[email].Děkujeme, logo@2x.png"),
+        ("cs", "Telefon: 1 299 990 Kč, mobily 2019 2020 2021", "Telefon: 1 299 990 Kč, mobily 2019 2020 2021"),
+        ("cs", "Tel.: 777 123 456 - 8.00-16.00", "Tel.: [phone] - 8.00-16.00"),
+        ("cs", "777 123 456 777 654 321 a 777‑123‑456", "[phone] [phone] a [phone]"),
+    ],
+)
+def test_masking_leaves_the_text_around(language, text, wanted):
+    assert mask(text, "http://a.io/", language) == wanted

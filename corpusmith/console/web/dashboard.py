@@ -12,6 +12,7 @@ from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import meaning_of
 from corpusmith.crawler.reports.growth import growth_of
 from corpusmith.crawler.reports.statistics import Statistics
+from corpusmith.crawler.rules.start_urls import spellings_of
 
 _CHART_POINTS, _HOSTS_SHOWN = 300, 100
 _COMMANDS = {
@@ -36,7 +37,11 @@ class Dashboard:
     async def _stats(self, _: web.Request) -> web.Response:
         stats = Statistics.of(self._target.folder)
         meanings = {outcome: meaning_of(outcome) for outcome in stats.outcomes}
-        more = {"meanings": meanings, "growth": growth_of(self._target.folder, _CHART_POINTS)}
+        growth, is_offline = (
+            growth_of(self._target.folder, _CHART_POINTS),
+            self._target.folder.identity().reprocessed_from,
+        )
+        more = {"meanings": meanings, "growth": growth, "is_reprocessed": bool(is_offline)}
         return web.json_response(stats.as_json() | more)
 
     async def _metrics(self, _: web.Request) -> web.Response:
@@ -53,6 +58,8 @@ class Dashboard:
         control, host = request.match_info["control"], request.query.get("host", "").strip()
         if control.endswith("block") != bool(host) or not host.isprintable():
             raise WrongCallError("Name the host to block or unblock, and none for the other controls.")
+        if host and not spellings_of(host):
+            raise WrongCallError(f'"{host}" is no host name.')
         corpus = str(self._target.named_config or self._target.folder.path)
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "corpusmith", *_COMMANDS[control], "--", corpus, *filter(None, [host])),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _HITS_A_PAGE, _LINES_A_PAGE, _CONTEXT_CHARACTERS = 10, 100, 70
 _LAST_OFFSET, _LINES_IN_CSV = 10_000, 100_000
-_PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS, _READING_SECONDS = 0.5, 60
 
 
 class Searching:
@@ -41,14 +41,23 @@ class Searching:
         def answer() -> dict[str, Any]:
             began = time.perf_counter()
             hits = [hit.as_json() for hit in finder.search(query, _HITS_A_PAGE, offset)]
-            return {"hits": hits, "pages": finder.count(query), "seconds": time.perf_counter() - began}
+            count, hint = finder.count(query), finder.languages_named_in_vain(query)
+            return {"hits": hits, "pages": count, "hint": hint, "seconds": time.perf_counter() - began}
 
         return web.json_response(await asyncio.to_thread(answer))
 
     async def _concordance(self, request: web.Request) -> web.Response:
         is_exact, as_csv = "exact" in request.query, request.query.get("format") == "csv"
         query, offset = parse_query(request.query.get("q", ""), literally=is_exact), _offset(request)
-        found = (await self._current_finder()).concordance(query, _CONTEXT_CHARACTERS, is_exact=is_exact)
+        finder, deadline = await self._current_finder(), time.monotonic() + _READING_SECONDS
+
+        def go_on(pages: int) -> None:
+            if self._is_ending or request.transport is None or time.monotonic() > deadline:
+                raise WrongCallError(
+                    f"This takes too long: {pages:,} pages were read. Narrow the query, or use the command."
+                )
+
+        found = finder.concordance(query, _CONTEXT_CHARACTERS, go_on, is_exact=is_exact)
         if as_csv:
             rows = csv_lines(("left", "match", "right", "url"), islice(found, _LINES_IN_CSV))
             text = await asyncio.to_thread("\r\n".join, rows)

@@ -10,12 +10,10 @@ from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 _HOSTS_SHOWN, _LANGUAGES_SHOWN = 20, 20
 
 
-def data_card(
-    files: Sequence[str], tally: Tally, crawl: Manifest, made: str, settings: Mapping[str, Mapping[str, str]]
-) -> str:
+def data_card(data: str, tally: Tally, crawl: Manifest, made: str, settings: Mapping[str, Mapping[str, str]]) -> str:
     """`settings` has a table for each heading."""
     about = {
-        "Files": files[0] if len(files) == 1 else f"{len(files):,}, from {files[0]} to {files[-1]}",
+        "Data": data,
         "Pages": f"{tally.pages:,}",
         "Words": f"{tally.words:,}",
         "Fetched": f"{tally.first_date} to {tally.last_date}" if tally.pages else "nothing",

@@ -14,7 +14,7 @@ from corpusmith.corpus_io.export.destination import Destination
 from corpusmith.corpus_io.export.pages import ExportedPage, Recipe, Tally, exported_pages
 from corpusmith.corpus_io.export.sinks import Sink, parquet_sink, stream_sink, warc_sink
 from corpusmith.corpus_io.extras import require
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest, replace_file
+from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.writer import now_in_utc
 
@@ -55,14 +55,14 @@ class Export:
         self, destination: Destination, settings: Mapping[str, Mapping[str, str]], on_progress: Callable[[int], None]
     ) -> Tally:
         tally = Tally()
-        with destination.all_or_nothing():
+        with destination.drafting():
             pages = exported_pages(self.folder, self.manifest, self.recipe, tally, destination.path.parent, on_progress)
             page = next(pages, None)
             while page or not destination.files:
                 with destination.next_file() as file, self._sink(file) as write:
                     page = self._fill_shard(write, page, pages)
-        names, made = [path.name for path in destination.files], f"{now_in_utc()}, by {_software()}"
-        replace_file(destination.card, data_card(names, tally, self.manifest, made, settings).encode())
+            made = f"{now_in_utc()}, by {_software()}"
+            destination.publish(data_card(str(destination), tally, self.manifest, made, settings))
         return tally
 
     def _fill_shard(self, write: Sink, page: ExportedPage | None, more: Iterator[ExportedPage]) -> ExportedPage | None:

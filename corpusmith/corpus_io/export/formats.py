@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Callable
-from functools import lru_cache
 from xml.sax.saxutils import escape
 
 from corpusmith.corpus_io.export.pages import ExportedPage
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.tokens.sentences import sentences
-from corpusmith.corpus_io.tokens.words import CACHED_CHUNKS, tokens_in_chunk
+from corpusmith.corpus_io.tokens.words import for_each_chunk_once, tokens_in_chunk
 from corpusmith.corpus_io.warc import warc_record
 
 _DOC_ATTRIBUTES = ("id", "url", "title", "lang", "crawl_date", "words", "reservation")
@@ -51,7 +50,7 @@ def _vertical_paragraph(paragraph: str, language: str) -> str:
     return "".join(lines).removesuffix(_GLUE)
 
 
-@lru_cache(CACHED_CHUNKS)
+@for_each_chunk_once
 def _token_lines(chunk: str) -> str:
     return _GLUE.join([f"{escape(token)}\n" for token in tokens_in_chunk(chunk)])
 

@@ -95,30 +95,31 @@ def exported_pages(
                 tally.left_out[cause] += 1
                 continue
             title, whole = files.title_and_text(info)
-            text = _new_part(whole, recipe.repeats_from or 0, exported, tally) if exported else whole
+            text = _new_part(whole, recipe, exported, tally) if exported else whole
             if text is None:
-                tally.left_out["nothing but repeats"] += 1
+                tally.left_out["repeats"] += 1
                 continue
             if recipe.masks:
                 from corpusmith.corpus_io.export.masking import masked
 
                 title, text = (masked(part, info, tally.changes) for part in (title, text))
             page = ExportedPage(info, title, text, info.facts.words if text == whole else len(text.split()))
-            if page.words < recipe.selection.min_words:
-                tally.left_out["length"] += 1
-                continue
             tally.add(page)
             yield page
 
 
-def _new_part(text: str, repeats_from: int, exported: sqlite3.Connection, tally: Tally) -> str | None:
-    """Without the long paragraphs that were met before. None if that leaves nothing."""
-    paragraphs = text.split("\n")
-    new = [
-        paragraph
-        for paragraph in paragraphs
-        if len(paragraph) < repeats_from
-        or exported.execute("INSERT OR IGNORE INTO Paragraph VALUES (?)", [signed_hash(paragraph)]).rowcount
-    ]
+def _new_part(text: str, recipe: Recipe, exported: sqlite3.Connection, tally: Tally) -> str | None:
+    """Without the long paragraphs that were exported before. None if too little is left to be exported."""
+    paragraphs, new, hashes = text.split("\n"), [], set()
+    for paragraph in paragraphs:
+        if len(paragraph) >= (recipe.repeats_from or 0):
+            key = (signed_hash(paragraph),)
+            if key in hashes or exported.execute("SELECT 1 FROM Paragraph WHERE Hash = ?", key).fetchone():
+                continue
+            hashes.add(key)
+        new.append(paragraph)
+    if not new or sum(paragraph.count(" ") + 1 for paragraph in new) < recipe.selection.min_words:
+        return None
+    exported.executemany("INSERT INTO Paragraph VALUES (?)", hashes)
     tally.changes["repeated paragraphs dropped"] += len(paragraphs) - len(new)
-    return "\n".join(new) if new else None
+    return "\n".join(new)

@@ -9,7 +9,7 @@ from itertools import product
 import Stemmer
 import tantivy
 
-from corpusmith.corpus_io.tokens.words import CACHED_CHUNKS, WORD_PART
+from corpusmith.corpus_io.tokens.words import WORD_PART, for_each_chunk_once
 
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
@@ -92,28 +92,15 @@ def _stemmer(name: str) -> Stemmer.Stemmer:
     return Stemmer.Stemmer(name, 0)
 
 
-class _ChunkTerms(dict[str, Terms]):
-    held = 0
-    """By all languages together."""
-
-    def __init__(self, stemmer: str | None) -> None:
-        self._stemmer = stemmer
-
-    def __missing__(self, chunk: str) -> Terms:
-        if chunk == PARAGRAPH_END:
-            return chunk, ""
-        if _ChunkTerms.held > CACHED_CHUNKS:
-            _ChunkTerms.held = 0
-            _chunk_reader.cache_clear()
-        _ChunkTerms.held += 1 + len(chunk) // 20
-        words = WORD_PART.findall(chunk)
-        terms = self[chunk] = " ".join(map(folded, words)), " ".join([_stem(word, self._stemmer) for word in words])
-        return terms
-
-
 @cache
 def _chunk_reader(stemmer: str | None) -> Callable[[str], Terms]:
-    return _ChunkTerms(stemmer).__getitem__
+    @for_each_chunk_once
+    def terms(chunk: str) -> Terms:
+        words = WORD_PART.findall(chunk)
+        forms = chunk if chunk == PARAGRAPH_END else " ".join(map(folded, words))
+        return forms, " ".join([_stem(word, stemmer) for word in words])
+
+    return terms
 
 
 @cache

@@ -1,6 +1,6 @@
 """Answers queries from one state of the index."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import tantivy
@@ -8,9 +8,10 @@ import tantivy
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.records import Info
 from corpusmith.corpus_io.search.analysis import folded
+from corpusmith.corpus_io.search.index import index_faults
 from corpusmith.corpus_io.search.matches import Match, Snippet, left_context, matches_in, right_context, snippet_of
 from corpusmith.corpus_io.search.plan import tantivy_query, wanted_in
-from corpusmith.corpus_io.search.query import Node, QueryError
+from corpusmith.corpus_io.search.query import Node, QueryError, languages_in
 from corpusmith.corpus_io.search.schema import SCHEMA
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.tokens.words import WORD_PART
@@ -47,12 +48,17 @@ class ConcordanceLine(NamedTuple):
 
 class Finder:
     def __init__(self, folder: CorpusFolder, searcher: tantivy.Searcher) -> None:
-        self._files, self._searcher = SeriesReader(folder.path), searcher
+        self._folder, self._files, self._searcher = folder, SeriesReader(folder.path), searcher
         self._languages = [language for language, _ in searcher.terms_with_prefix("lang", "")] or ["und"]
+
+    def languages_named_in_vain(self, query: Node) -> str:
+        """A hint, if the query asks for a language that no page has."""
+        missing = sorted(set(languages_in(query)).difference(self._languages))
+        return f"No page has lang:{missing[0]}. The corpus has {', '.join(self._languages)}." if missing else ""
 
     def search(self, query: Node, limit: int, offset: int = 0) -> Iterator[Hit]:
         """The best first."""
-        found = self._searcher.search(tantivy_query(query, self._languages), limit, count=False, offset=offset)
+        found = self._ask(tantivy_query(query, self._languages), limit, count=False, offset=offset)
         for score, address in found.hits:
             info = self._info(address)
             title, text = self._files.title_and_text(info)
@@ -60,10 +66,15 @@ class Finder:
             yield Hit(info, title, score, snippet_of(text, language, wanted_in(query, language)))
 
     def count(self, query: Node) -> int:
-        return int(self._searcher.search(tantivy_query(query, self._languages), 1).count)  # type: ignore[attr-defined]
+        return int(self._ask(tantivy_query(query, self._languages), 1).count)
 
-    def concordance(self, query: Node, width: int, *, is_exact: bool = False) -> Iterator[ConcordanceLine]:
-        """Each use of the query's words on the pages that match it, in the corpus's order."""
+    def concordance(
+        self, query: Node, width: int, on_page: Callable[[int], None], *, is_exact: bool = False
+    ) -> Iterator[ConcordanceLine]:
+        """Each use of the query's words on the pages that match it, in the corpus's order.
+
+        `on_page` gets the number of pages read, and may raise to end a long search.
+        """
         if not wanted_in(query, "und"):
             raise QueryError("needs a word to show in its context")
         return (
@@ -73,7 +84,7 @@ class Finder:
                 right_context(match.paragraph, match.end, width),
                 info.url,
             )
-            for info in self._all_pages(query)
+            for info in self._all_pages(query, on_page)
             for match in self._matches(query, info)
             if not is_exact or _is_spelled_as_typed(match)
         )
@@ -84,20 +95,28 @@ class Finder:
         yield from matches_in(title, language, [one for one in wanted if one.typed.in_title])
         yield from matches_in(text, language, [one for one in wanted if not one.typed.in_title])
 
-    def _all_pages(self, query: Node) -> Iterator[Info]:
+    def _all_pages(self, query: Node, on_page: Callable[[int], None]) -> Iterator[Info]:
+        read = 0
         matching, number, count = tantivy_query(query, self._languages), 0, _FIRST_PAGES_READ
         while True:
             later = tantivy.Query.range_query(SCHEMA, "number", tantivy.FieldType.Integer, number, 2**62)
-            hits = self._searcher.search(
+            hits = self._ask(
                 matching.and_must_match(later), count, count=False, order_by_field="number", order=tantivy.Order.Asc
             ).hits
-            yield from (self._info(address) for _, address in hits)
+            for _, address in hits:
+                on_page(read := read + 1)
+                yield self._info(address)
             if len(hits) < count:
                 return
             number, count = hits[-1][0] + 1, min(10 * count, _MOST_PAGES_READ)
 
     def _info(self, address: tantivy.DocAddress) -> Info:
-        return Info.parse(bytes(self._searcher.doc(address)["line"][0]))
+        with index_faults(self._folder):
+            return Info.parse(bytes(self._searcher.doc(address)["line"][0]))
+
+    def _ask(self, query: tantivy.Query, limit: int, **options: Any) -> Any:
+        with index_faults(self._folder):
+            return self._searcher.search(query, limit, **options)
 
 
 def _is_spelled_as_typed(match: Match) -> bool:

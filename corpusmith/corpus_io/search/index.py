@@ -4,7 +4,8 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +16,7 @@ from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest, to_json
 from corpusmith.corpus_io.locks import FileLock
 from corpusmith.corpus_io.records import Series
+from corpusmith.corpus_io.search.query import QueryError
 from corpusmith.corpus_io.search.schema import SCHEMA, VERSION, document_of
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.urls import signed_hash
@@ -39,12 +41,8 @@ class _Bookmark:
 
 class SearchIndex:
     def __init__(self, folder: CorpusFolder) -> None:
-        self._folder, session = folder, folder.identity().session_id
-        self._maker = f"{session} {VERSION} {version('PyStemmer')}"
-        self._path = folder.search_index
-        if not os.access(self._path if self._path.exists() else folder.state, os.W_OK):
-            caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-            self._path = caches / "corpusmith" / f"search-index-{signed_hash(f'{folder.path} {session}'):x}"
+        self._folder, self._path = folder, _place_for(folder)
+        self._maker = f"{folder.identity().session_id} {VERSION} {version('PyStemmer')}"
 
     def catch_up(self, on_progress: OnProgress) -> tantivy.Searcher:
         """Adds the pages that are new and drops those that were removed. After an interruption it goes on."""
@@ -53,16 +51,11 @@ class SearchIndex:
             while not lock.try_to_take():
                 on_progress(0, 0)
                 time.sleep(0.05)
-            try:
+            with index_faults(self._folder):
                 manifest = self._folder.manifest()
                 index, bookmark = self._open(manifest)
                 self._extend(index, bookmark, manifest, on_progress)
                 return index.searcher()
-            except ValueError as error:  # all of tantivy's errors
-                raise self.failure(error) from error
-
-    def failure(self, error: Exception) -> CorpusmithError:
-        return CorpusmithError(f"The search index failed: {error}. Check the disk, or delete {self._path}.")
 
     def _open(self, manifest: Manifest) -> tuple[tantivy.Index, _Bookmark]:
         try:
@@ -114,3 +107,25 @@ def _commit(writer: tantivy.IndexWriter, bookmark: _Bookmark) -> None:
     writer.delete_documents_by_term("role", _BOOKMARK)
     writer.add_document(document)
     writer.commit()
+
+
+def _place_for(folder: CorpusFolder) -> Path:
+    if os.access(folder.search_index if folder.search_index.exists() else folder.state, os.W_OK):
+        return folder.search_index
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return caches / "corpusmith" / f"search-index-{signed_hash(str(folder.path)) % 2**64:x}"
+
+
+@contextmanager
+def index_faults(folder: CorpusFolder) -> Iterator[None]:
+    """tantivy raises ValueError for all its errors, and panics on some damage."""
+    try:
+        yield
+    except BaseException as error:
+        if not (isinstance(error, ValueError) or type(error).__name__ == "PanicException"):
+            raise
+        if "max expansions" in str(error).lower():
+            raise QueryError("has a * that stands for too many words. Give more letters") from error
+        raise CorpusmithError(
+            f"The search index failed: {error}. Check the disk, or delete {_place_for(folder)}."
+        ) from error

@@ -66,6 +66,9 @@ def snippet_of(text: str, language: str, wanted: Sequence[Wanted]) -> Snippet:
         if found[:1] == best[:1] or len({one.wanted for one in found}) > len({one.wanted for one in best}):
             best = found
     paragraph = best[0].paragraph if best else text[: 2 * _SNIPPET_CHARACTERS].replace("\n", " ")
+    if best and len(paragraph) < _SNIPPET_CHARACTERS:  # a heading alone says little
+        at = f"\n{text}\n".find(f"\n{paragraph}\n")
+        paragraph = text[at : at + 2 * _SNIPPET_CHARACTERS].replace("\n", " ")
     first, last = (best[0].start, best[-1].end) if best else (0, 0)
     before = left_context(paragraph, first, _SNIPPET_LEAD)
     after = right_context(paragraph, last, max(_SNIPPET_CHARACTERS - len(before) - (last - first), 0))

@@ -59,7 +59,9 @@ def _telling_parts(node: AllOf | AnyOf, language: str) -> Sequence[Node]:
     parts = [
         part
         for part in node.parts
-        if not (isinstance(part, Words) and not part.is_literal and is_stop_word(part.words[0], language))
+        if not (
+            isinstance(part, Words) and not (part.is_literal or part.in_title) and is_stop_word(part.words[0], language)
+        )
     ]
     return parts if any(wanted_in(part, language) for part in parts) else node.parts
 
@@ -82,12 +84,15 @@ def _compile(node: Node, language: str) -> Query:
 def _in_field(name: str, wanted: Wanted) -> list[Query]:
     if wanted.stems:
         return [Query.term_query(SCHEMA, f"{name}_stems", stem, "freq") for stem in wanted.stems]
-    if len(wanted.forms) > 1:
-        phrase = Query.phrase_prefix_query if wanted.typed.is_prefix else Query.phrase_query
-        return [phrase(SCHEMA, name, list(wanted.forms))]
-    if wanted.typed.is_prefix:
-        return [Query.regex_query(SCHEMA, name, f"{wanted.forms[0]}.*")]
-    return [Query.term_query(SCHEMA, name, wanted.forms[0], "freq")]
+    *first, last = wanted.forms
+    if wanted.typed.is_prefix:  # tantivy's own phrase with a prefix tries only 50 words
+        pattern = f"{last}.*"
+        return [
+            Query.regex_phrase_query(SCHEMA, name, [*first, pattern])
+            if first
+            else Query.regex_query(SCHEMA, name, pattern)
+        ]
+    return [Query.phrase_query(SCHEMA, name, [*first, last]) if first else Query.term_query(SCHEMA, name, last, "freq")]
 
 
 def _filter(field: str, values: Sequence[str]) -> Query:

@@ -65,13 +65,21 @@ def parse_query(text: str, *, literally: bool = False) -> Node:
     return node
 
 
+def languages_in(node: Node) -> list[str]:
+    if isinstance(node, AllOf | AnyOf):
+        return [language for part in node.parts for language in languages_in(part)]
+    return [node.value] if isinstance(node, Filter) and node.field == "lang" else []
+
+
 class _Parser:
     def __init__(self, text: str, literally: bool) -> None:
         self._literally = literally
+        if re.search(rf"[{_QUOTES}]\*", text):
+            raise QueryError("has a * after a quotation mark. Put it inside")
         # Stray punctuation says nothing.
         self.lexemes = [
             lexeme
-            for lexeme in reversed(_LEXEME.findall(text))
+            for lexeme in reversed(_LEXEME.findall(re.sub(r" \|\|? ", " OR ", text)))
             if WORD_PART.search(lexeme) or lexeme in "()-" or lexeme[0] in _QUOTES
         ]
         self._last = ""
@@ -114,7 +122,7 @@ class _Parser:
         field = name.lower() if colon and name.lower() in ("title", "site", "lang") else ""
         text = value if field else lexeme
         if not text:
-            raise QueryError(f"needs a value right after {field}:, with no space")
+            raise QueryError(f"needs one value right after {field}:, with no space or bracket")
         if (is_quoted := text[0] in _QUOTES) and (len(text) == 1 or text[-1] not in _QUOTES):
             raise QueryError("has a quotation mark that is never closed")
         text = text.strip(_QUOTES)

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 _EVERYWHERE = "dr prof ing mgr bc doc mr mrs ms st tel fax vs cf ca nr fig vol pp phdr mudr judr rndr mvdr paeddr"
 _CZECH_AND_SLOVAK = (
     "tzv tzn tj resp popř příp mj č čl čj odst písm str obr tab kap ul nám tř sv gen plk pplk mjr kpt por npor arch "
-    "akad max min cca např vč zejm srov okr st sl pí p r s m n t zn př stol roč sb angl něm lat zák pozn hl ev hod "
-    "napr príp vr ods ods nar zomr"
+    "akad max min cca např vč zejm srov okr st sl pí p r s n zn př roč sb angl něm lat zák pozn hl ev "
+    "napr príp vr ods nar zomr tis mil mld"
 )
 _OWN = {
     "cs": _CZECH_AND_SLOVAK,
     "sk": _CZECH_AND_SLOVAK,
     "de": "bzw ggf vgl evtl inkl zzgl abs art str hr fr bsp sog geb gest mio mrd bd abb kap dipl z s u d v",
-    "en": "no gen gov sen rep rev lt col sgt capt mt approx dept ch sec p jan feb aug sept sep oct nov dec",
+    "en": "jr sr gen gov sen rep rev lt col sgt capt mt approx dept ch sec p jan feb aug sept sep oct nov dec",
     "es": "sr sra srta dra pág núm art avda ud uds",
     "fr": "m mm mme mlle p art av bd env",
     "it": "sig dott avv pag art",
@@ -34,6 +34,7 @@ _ENDING = re.compile(
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
 _DAY_OR_RANK = re.compile(r"(?:\d{1,2}\.)?\d{1,2}")
+_HIGH_RANK = re.compile(r"[IVX]{2,5}|\d\d[05]")
 
 
 def sentences(paragraph: str, language: str) -> Iterator[str]:
@@ -55,6 +56,8 @@ def _goes_on(before: str, following: str, language: str) -> bool:
     word = last[0]
     if _DAY_OR_RANK.fullmatch(word):
         return following.isdigit() or word == before or language in _DOTTED_ORDINALS
+    if _HIGH_RANK.fullmatch(word):
+        return language in _DOTTED_ORDINALS and (language == "de" or not word.isdigit())
     if word.lower() == "no":
         return following.isdigit()
     is_initial = len(word) == 1 and word.isupper()

@@ -1,10 +1,12 @@
 """Tokens and words. A chunk is what stands between spaces; chunks repeat, so each is cut once."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from typing import TypeVar
 
 import regex
 
-CACHED_CHUNKS = 300_000
+_CACHED_CHUNKS, _LONGEST_CACHED = 300_000, 40
+_Value = TypeVar("_Value")
 _LONGEST_TOKEN = 200
 # Without spaces and a dictionary, a character is the only unit that can be found.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -25,12 +27,29 @@ _LETTER = regex.compile(r"\p{L}")
 _ADDRESS = regex.compile(r"://|@|^www\.")
 
 
+class _ChunkCache(dict[str, _Value]):
+    def __init__(self, compute: Callable[[str], _Value]) -> None:
+        self._compute = compute
+
+    def __missing__(self, chunk: str) -> _Value:
+        value = self._compute(chunk)
+        if len(self) >= _CACHED_CHUNKS:
+            self.clear()
+        if len(chunk) <= _LONGEST_CACHED:  # in a script without spaces, a chunk is a whole paragraph
+            self[chunk] = value
+        return value
+
+
+def for_each_chunk_once(compute: Callable[[str], _Value]) -> Callable[[str], _Value]:
+    return _ChunkCache(compute).__getitem__
+
+
 def tokens_in_chunk(chunk: str) -> list[str]:
     """Together they spell the chunk."""
     return [chunk] if chunk.isascii() and chunk.isalpha() and len(chunk) <= _LONGEST_TOKEN else _TOKEN.findall(chunk)
 
 
-@lru_cache(CACHED_CHUNKS)
+@for_each_chunk_once
 def words_in_chunk(chunk: str) -> tuple[str, ...]:
     """The tokens that have a letter and are no address."""
     return tuple(token for token in tokens_in_chunk(chunk) if _LETTER.search(token) and not _ADDRESS.search(token))

@@ -85,6 +85,10 @@ class Host:
         return self.pace.free_at > clock.now() + _LONG_WAIT_SECONDS
 
     @property
+    def must_leave(self) -> bool:
+        return bool(self.away_until) or self.must_wait_long
+
+    @property
     def is_in_doubt(self) -> bool:
         return bool(self.failures or (self.yield_ and self.yield_.is_unproven))
 

@@ -5,6 +5,8 @@ import zlib
 from functools import lru_cache
 from urllib.parse import unquote
 
+from corpusmith.corpus_io.urls import path_of
+
 PATH = "/.well-known/tdmrep.json"
 _MAX_RULES = 1000
 
@@ -12,7 +14,7 @@ _MAX_RULES = 1000
 def is_reserved(compressed_file: bytes, url: str) -> bool:
     """The first rule that matches decides."""
     rules = _rules_in(compressed_file)
-    path = unquote("/" + url.split("/", 3)[3]) if rules else ""
+    path = unquote("/" + path_of(url)) if rules else ""
     return next((reserved for location, reserved in rules if _matches(location, path)), False)
 
 

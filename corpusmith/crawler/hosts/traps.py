@@ -15,7 +15,7 @@ from typing import Any
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import is_address, site_of
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, host_of
+from corpusmith.corpus_io.urls import MAX_URL_LENGTH, host_of, path_of
 from corpusmith.corpus_io.work import Visit
 
 _MAX_SEGMENTS, _MAX_PARAMETERS, _MAX_LABELS = 40, 40, 10
@@ -113,6 +113,7 @@ class Run:
         return was_wrong
 
 
+# Databases hold these values in this order, so a new field goes last.
 _FIELDS_OF_RUN = attrgetter(*(field.name for field in fields(Run)))
 
 
@@ -155,7 +156,7 @@ class HostTraps:
         return on_host, site.add(depth=depth, is_kept=is_kept, leads_on=to_siblings, leads_out=False)
 
     def _run_of(self, url: str) -> Run:
-        rest = url.split("/", 3)[3]
+        rest = path_of(url)
         path, question_mark, _ = rest.partition("?")
         first, slash, _ = path.partition("/")
         name = _DIGITS.sub("0", first[:40]) if slash or question_mark else ""
@@ -168,7 +169,7 @@ class HostTraps:
 
 def _is_empty_date(visit: Visit) -> bool:
     """A calendar's page can be new to the corpus and still be no reason to go on."""
-    if not (visit.document and (date := _DATE.search(visit.link.url.split("/", 3)[3]))):
+    if not (visit.document and (date := _DATE.search(path_of(visit.link.url)))):
         return False
     year = int(date[1] or date[2] or date[3])
     is_far_ahead = 0 < year - (datetime.now(UTC).year + _YEARS_AHEAD) < 100

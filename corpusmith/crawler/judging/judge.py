@@ -17,15 +17,23 @@ from corpusmith.crawler.page.url_lists import read_list
 from corpusmith.crawler.rules.scope import Scope
 
 _EXCERPT_CHARACTERS = 120
+_BYTES_AT_ONCE, _BYTES_A_LINK = 8_000_000, 100
 
 
 def judge(downloads: Sequence[Download], policy: Policy) -> list[Judgement]:
-    """Each stage takes all the pages in a row, which keeps its code and tables in the processor's cache."""
-    read = [_read(download, policy) for download in downloads]
+    """For the first of them, or more: compression hides how large they are, and all are in memory together.
+
+    Each stage takes all the pages in a row, which keeps its code and tables in the processor's cache.
+    """
+    read: list[Page | Judgement] = []
+    held = 0
+    while len(read) < len(downloads) and held < _BYTES_AT_ONCE:
+        read.append(last := _read(downloads[len(read)], policy))
+        held += last.size if isinstance(last, Page) else _BYTES_A_LINK * len(last.links)
     texts = iter(texts_of([page for page in read if isinstance(page, Page)]))
     return [
         _judge_page(download.url, page, next(texts), policy) if isinstance(page, Page) else page
-        for download, page in zip(downloads, read, strict=True)
+        for download, page in zip(downloads, read, strict=False)
     ]
 
 
@@ -40,13 +48,13 @@ def _read(download: Download, policy: Policy) -> Page | Judgement:
 
 
 def _judge_page(url: str, page: Page, text: Text, policy: Policy) -> Judgement:
-    outcome, detail, document, *_ = judgement = _judge_text(url, page, text, policy)
+    judgement = _judge_text(url, page, text, policy)
     if page.directives.nofollow or not (scope := policy.scope):
         return judgement
     links, wanted = page.links[:MAX_LINKS], policy.languages
     leads = find_leads(url, links, page.labels, text.language in wanted, wanted) if wanted else []
     feeds = [feed for feed in page.feeds if scope.follows_list(feed, url)]
-    return Judgement(outcome, detail, document, links, leads, feeds, ["links"] * (len(page.links) > MAX_LINKS))
+    return judgement._replace(links=links, leads=leads, lists=feeds, cuts=["links"] * (len(page.links) > MAX_LINKS))
 
 
 def _judge_list(download: Download, scope: Scope, languages: frozenset[str]) -> Judgement:

@@ -20,6 +20,7 @@ def _receive(stream: BinaryIO) -> Any:
 
 
 def _answers(handler: Callable[[Sequence[Any]], list[Any]], jobs: Sequence[Any]) -> list[Any]:
+    """For the first jobs or for all. The pool hands out the others again."""
     # The signal's default action ends the process, even inside native code and with the parent gone.
     signal.setitimer(signal.ITIMER_PROF, JOB_CPU_SECONDS)
     try:
@@ -29,7 +30,7 @@ def _answers(handler: Callable[[Sequence[Any]], list[Any]], jobs: Sequence[Any])
             return [JobFailedError(f"{type(error).__name__}: {error}")]
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-    return [answer for job in jobs for answer in _answers(handler, [job])]
+    return _answers(handler, jobs[: len(jobs) // 2])
 
 
 def _serve(channel: socket.socket) -> None:
@@ -41,6 +42,7 @@ def _serve(channel: socket.socket) -> None:
     while True:
         outgoing.writelines(frame(answers))
         outgoing.flush()
+        answers.clear()
         answers = _answers(handler, _receive(incoming))
 
 

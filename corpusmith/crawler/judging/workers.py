@@ -46,7 +46,10 @@ class _Pending:
 
 class WorkerPool(Generic[_Job, _Result]):
     def __init__(self, handler: Callable[[Sequence[_Job]], list[_Result]], size: int, *, preload: str = "") -> None:
-        """A worker is ready once it has imported `preload`, so a broken installation costs no job."""
+        """`handler` answers one or more of the jobs, from the first on.
+
+        A worker is ready once it has imported `preload`, so a broken installation costs no job.
+        """
         self.size, self._handler, self._preload = size, handler, preload
         self.pending = self.pending_bytes = 0
         self._waiting: deque[_Pending] = deque()
@@ -56,7 +59,7 @@ class WorkerPool(Generic[_Job, _Result]):
 
     @property
     def runs_short(self) -> bool:
-        """Some worker has no next batch."""
+        """There is less than one batch for each worker."""
         return self.pending < self.size * BATCH_JOBS and self.pending_bytes < self.size * _BATCH_BYTES
 
     async def run(self, job: _Job, size: int = 0) -> _Result:
@@ -106,8 +109,10 @@ class WorkerPool(Generic[_Job, _Result]):
 
     def _answered(self, channel: Channel, answers: list[Any]) -> None:
         if channel in self._given:
-            for pending, answer in zip(self._given[channel].popleft(), answers, strict=True):
+            batch = self._given[channel].popleft()
+            for pending, answer in zip(batch, answers, strict=False):
                 _settle(pending, answer)
+            self._put_back(batch[len(answers) :])
         else:
             self._given[channel] = deque()
         self._hand_out()
@@ -159,10 +164,12 @@ class WorkerPool(Generic[_Job, _Result]):
                 _settle(suspects.pop(), JobFailedError(f"it took over {JOB_CPU_SECONDS} s of CPU time"))
             elif suspects[0].deaths >= _TRIES:
                 _settle(suspects.pop(), JobFailedError(f"its process died {_TRIES} times"))
-        unanswered = [pending for batch in given for pending in batch]
+        self._put_back([pending for batch in given for pending in batch])
+        self._hand_out()
+
+    def _put_back(self, unanswered: list[_Pending]) -> None:
         self._waiting.extendleft(reversed(unanswered))
         self._waiting_bytes += sum(pending.size for pending in unanswered)
-        self._hand_out()
 
 
 def _settle(pending: _Pending, value: Any) -> None:

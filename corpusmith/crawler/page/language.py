@@ -18,7 +18,7 @@ _PLAIN_BYTES = 1.04
 _SAMPLE_CHARACTERS, _SAMPLE_PIECES = 2000, 8
 # A small sample settles it, if nearly all of that is in one language and no other is easily taken for it.
 _SMALL_SAMPLE_CHARACTERS, _CLEAR_PERCENT = 640, 95
-_LOOK_ALIKE = frozenset(("bs", "hr", "sr", "sr-ME", "id", "ms", "da", "nn", "no", "gl", "sco"))
+_LOOK_ALIKE = frozenset(("cs", "sk", "bs", "hr", "sr", "sr-ME", "id", "ms", "da", "nn", "no", "gl", "sco"))
 _ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"} | dict.fromkeys(("un", "xx-Bugi", "xx-Goth", "zzp"), UNKNOWN)
 _REFUSED = re.compile(
     "[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.corpus_io.urls import escape_raw_bytes, normalise, origin_of
+from corpusmith.corpus_io.urls import MAX_URL_LENGTH, escape_raw_bytes, normalise, origin_of
 from corpusmith.crawler.page.download import MAX_LINKS
 from corpusmith.crawler.page.text import clean_line
 
@@ -35,7 +35,8 @@ class LinkFinder:
     def __init__(self, tree: LexborHTMLParser, url: str, charset: str, memory: LinkMemory) -> None:
         self._tree, self._charset, self._memory = tree, charset, memory
         base_tag = next((node for node in tree.tags("base") if "href" in node.attrs), None)
-        self._base = base = (normalise(base_tag.attrs.sget("href"), url) if base_tag else None) or url
+        named = normalise(base_tag.attrs.sget("href"), url) if base_tag else None
+        self._base = base = named if named and len(named) <= MAX_URL_LENGTH else url
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._known = memory.of(origin_of(base), charset)
 
@@ -68,14 +69,14 @@ class LinkFinder:
                 yield from ((link, clean_line(label)) for label in said if label)
 
     def _learn(self, reference: str) -> str:
-        key = reference
+        key = target = reference
         if not reference.startswith(("/", "http://", "https://")):
             # Its key holds no more of the base than matters, so that the pages of a folder share it.
-            path = reference.partition("#")[0].strip()
-            in_folder = path[:1] not in ("", "?") and path.isprintable() and ":" not in path
-            key = f"\0{self._folder if in_folder else self._base} {path}"  # no attribute holds a NUL
+            target = reference.partition("#")[0].strip()
+            in_folder = target[:1] not in ("", "?") and target.isprintable() and ":" not in target
+            key = f"\0{self._folder if in_folder else self._base} {target}"  # no attribute holds a NUL
         if reference and key not in self._known:
-            url = self._resolve(reference)
+            url = self._resolve(target)
             self._known[key] = url if url and self._memory.follows(url) else ""
             self._memory.entries += 1 + len(key) // 200
         return self._known[key] if reference else ""

@@ -36,6 +36,12 @@ class Page:
     feeds: list[str]
     directives: Directives
 
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds."""
+        blocks = self.blocks.texts if isinstance(self.blocks, Outline) else self.blocks
+        return len(self.source) + 200 * len(blocks)
+
 
 @dataclass(frozen=True, slots=True)
 class Text:

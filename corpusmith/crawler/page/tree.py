@@ -9,8 +9,8 @@ from corpusmith.crawler.page.download import UnreadableError
 MAX_NESTING = 10_000
 # Elements that the parser does not close by itself.
 _CONTAINERS = "div span section article ul ol dl table blockquote center font b i u em strong"
-# A name is known by its first three characters. What is no letter or digit is 0, and ends it.
-_FOLDED = np.array([ord(chr(byte).lower()) * chr(byte).isalnum() for byte in range(128)] + [0] * 128)
+# A name is known by its first three characters. White space and > are 0, and end it.
+_FOLDED = np.array([0 if byte in b" \t\n\f\r>" else bytes([byte]).lower()[0] for byte in range(256)])
 _STARTS = [int.from_bytes(name[:3].encode(), "little") for name in _CONTAINERS.split()]
 
 

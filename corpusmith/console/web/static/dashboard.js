@@ -34,6 +34,7 @@ async function refreshStats() {
   Object.assign(byId("state"), { textContent: stats.state, className: `badge ${stats.state}` });
   const parked = stats.parked.hosts ? `${counted(stats.parked.hosts, "host")} parked.` : "";
   notify(byId("note"), `${stats.note} ${parked}`.trim(), stats.state === "failed");
+  byId("pause").parentElement.hidden = stats.is_reprocessed;
   byId("pause").disabled = isCommanding || hasEnded || stats.state === "paused";
   byId("resume").disabled = isCommanding || !(hasEnded || stats.state === "paused");
   byId("stop").disabled = isCommanding || hasEnded;

@@ -38,8 +38,8 @@ async function onceIndexed(path, parameters, isCurrent) {
   }
 }
 
-function pages({ hits, pages: count, seconds }, parameters) {
-  if (!count) return [element("p.empty", {}, "No page matches.")];
+function pages({ hits, pages: count, hint, seconds }, parameters) {
+  if (!count) return [element("p.empty", {}, `No page matches. ${hint}`)];
   const hasMore = Number(parameters.offset ?? 0) + HITS_A_PAGE < count;
   return [
     element("p.quiet", {}, `${counted(count, "page")} in ${whole(Math.max(seconds * 1000, 1))} ms`),
