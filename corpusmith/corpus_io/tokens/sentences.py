@@ -27,9 +27,10 @@ _LEADING_ON_ELSEWHERE = frozenset(_EVERYWHERE.split())
 _DOTTED_ORDINALS = frozenset(("cs", "sk", "de", "pl", "hu", "hr", "sr", "bs", "sl", "da", "no", "fi", "et", "lv", "tr"))
 _CLOSING = "\"'”“’»«›‹)\\]」』"
 _OPENING = "-–—\"'„“‚‘«»(\\[¿¡ "
+# It begins with one set of rare characters, which lets the search skip all others quickly.
 _ENDING = re.compile(
-    rf"(?<![.!?…])([.!?…؟।۔]+)[{_CLOSING}]* (?=[{_OPENING}]{{,4}}(\w))"
-    rf"|[。！？]++[{_CLOSING}]*+(?=.) ?"  # these scripts have no space after it
+    rf"[.!?…؟।۔。！？](?<![.!?…].)(?:(?<=[。！？])[。！？]*+[{_CLOSING}]*+(?=.) ?"  # these scripts have no space after it
+    rf"|([.!?…]*)[{_CLOSING}]* (?=[{_OPENING}]{{,4}}(\w)))"
 )
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]{1,2}")
@@ -42,8 +43,9 @@ def sentences(paragraph: str, language: str) -> Iterator[str]:
     start = 0
     for ending in _ENDING.finditer(paragraph):
         following = ending[2] or ""
+        is_one_dot = ending[0][0] == "." and not ending[1]
         before = paragraph[max(start, ending.start() - 20) : ending.start()]
-        if not (following.islower() or (ending[1] == "." and _goes_on(before, following, language))):
+        if not (following.islower() or (is_one_dot and _goes_on(before, following, language))):
             yield paragraph[start : ending.end()]
             start = ending.end()
     yield paragraph[start:]
