@@ -29,7 +29,7 @@ _CLOSING = "\"'”“’»«›‹)\\]」』"
 _OPENING = "-–—\"'„“‚‘«»(\\[¿¡ "
 # It begins with one set of rare characters, which lets the search skip all others quickly.
 _ENDING = re.compile(
-    rf"[.!?…؟।۔。！？](?<![.!?…].)(?:(?<=[。！？])[。！？]*+[{_CLOSING}]*+(?=.) ?"  # these scripts have no space after it
+    rf"[.!?…؟।۔。！？](?<![.!?…].)(?:(?<=[。！？])[。！？]*+[{_CLOSING}]*+(?=.) ?"  # no space follows these
     rf"|([.!?…]*)[{_CLOSING}]* (?=[{_OPENING}]{{,4}}(\w)))"
 )
 _LAST_WORD = re.compile(r"(?<![\w.])[\w.]+$")
