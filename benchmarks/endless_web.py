@@ -29,6 +29,8 @@ class EndlessWeb:
     """On each page. One in ten leads to another host."""
     latency: float = 0
     has_faults: bool = False
+    jitter: float = 0
+    """A share of the latency. Without it, all hosts answer in waves."""
 
     @contextmanager
     def served(self) -> Iterator[int]:
@@ -56,7 +58,7 @@ class EndlessWeb:
             while True:
                 path = (await reader.readuntil(b"\r\n\r\n")).split(b" ", 2)[1].decode()
                 if self.latency:
-                    await asyncio.sleep(self.latency)
+                    await asyncio.sleep(self.latency * random.uniform(1 - self.jitter, 1 + self.jitter))
                 fault = self._fault(address, path) if self.has_faults else ""
                 if fault == "silence":
                     await asyncio.sleep(60)

@@ -18,12 +18,18 @@ from corpusmith.crawler.reports.statistics import Statistics
 _OBEY_SECONDS = 60
 
 detach_option = click.option("--detach", is_flag=True, help="Run as a daemon, with its log in the corpus folder.")
+nodes_option = click.option(
+    "--nodes", type=click.IntRange(1, 256), metavar="N", help="Crawl as N nodes, on Ray and MySQL."
+)
+ray_option = click.option("--ray", metavar="ADDRESS", help="The Ray cluster for --nodes.  [default: a local one]")
 
 
 @click.command(cls=WithSettingOptions)
 @click.argument("sources", nargs=-1, metavar="CONFIG.xml | URL...")
 @detach_option
-def start(sources: tuple[str, ...], detach: bool, **given: Any) -> None:
+@nodes_option
+@ray_option
+def start(sources: tuple[str, ...], detach: bool, nodes: int | None, ray: str | None, **given: Any) -> None:
     """Start a new crawl, from an XML file or from URLs.
 
     \b
@@ -32,10 +38,11 @@ def start(sources: tuple[str, ...], detach: bool, **given: Any) -> None:
     """
     from corpusmith.console import config_file, config_options, running
 
+    manner = running.Manner(detach, nodes, ray)
     first = sources[0] if sources else ""
     names_file = len(sources) == 1 and "://" not in first
     if given.get("targetpath") and not (names_file and Path(first).is_file()):
-        running.start(*config_options.from_options(sources, given), detach=detach)
+        running.start(*config_options.from_options(sources, given), manner)
     elif not names_file or not (Path(first).exists() or first.lower().endswith(".xml")):
         raise WrongCallError("Give an XML file, or start URLs and the corpus folder: corpusmith start URL --to DIR")
     elif any(given.values()):
@@ -43,23 +50,27 @@ def start(sources: tuple[str, ...], detach: bool, **given: Any) -> None:
             f"Options go with start URLs. Put the settings into {first}, or use --url-file for a list."
         )
     else:
-        running.start(config_file.load(Path(first)), Path(first), detach=detach)
+        running.start(config_file.load(Path(first)), Path(first), manner)
 
 
 @click.command()
 @corpus_argument
 @detach_option
-def resume(target: Target, detach: bool) -> None:
+@nodes_option
+@ray_option
+def resume(target: Target, detach: bool, nodes: int | None, ray: str | None) -> None:
     """Go on with a crawl, with its configuration file as it is now."""
     if read_activity(target.folder).state is State.PAUSED:
         from corpusmith.crawler.beginning import record_session
 
+        if nodes or ray:
+            raise WrongCallError("A paused crawl keeps its nodes. Resume without --nodes, or stop it first.")
         record_session(target.folder, target.config_path(), target.configuration().settings)
         _order(target, Order.RUN, lambda state: state not in (State.PAUSED, State.STARTING))
     else:
         from corpusmith.console import running
 
-        running.resume(target, detach=detach)
+        running.resume(target, running.Manner(detach, nodes, ray))
 
 
 @click.command()

@@ -5,8 +5,10 @@ import gc
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import uvloop
 
@@ -19,6 +21,7 @@ from corpusmith.console.terminal import say, tell
 from corpusmith.console.watching import watching_meanwhile
 from corpusmith.corpus_io import binding
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
+from corpusmith.corpus_io.extras import require
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
@@ -27,13 +30,43 @@ from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.session import Session
 
+if TYPE_CHECKING:
+    from corpusmith.crawler.cluster.actors import Nodes
+
 log = logging.getLogger(__name__)
 
 
-def start(configuration: Configuration, config: Path | bytes, *, detach: bool) -> None:
+@dataclass(frozen=True, slots=True)
+class Manner:
+    detaches: bool
+    nodes: int | None
+    ray_address: str | None
+
+    def check(self, settings: Settings) -> None:
+        if self.ray_address and not self.nodes:
+            raise WrongCallError("--ray needs --nodes N, the number of nodes to run there.")
+        if self.nodes and not settings.login:
+            raise WrongCallError(
+                "--nodes needs MySQL or MariaDB, as nodes cannot share SQLite. "
+                "Start a new crawl from an XML file with <MySQLDirectives>, or leave out --nodes."
+            )
+        if self.nodes:
+            require("cluster")
+
+    def started_nodes(self, folder: CorpusFolder, settings: Settings) -> "AbstractContextManager[Nodes | None]":
+        if not self.nodes:
+            return nullcontext()
+        from corpusmith.crawler.cluster.actors import started_nodes
+
+        tell(f"Starting {self.nodes} nodes on {f'Ray at {self.ray_address}' if self.ray_address else 'a local Ray'}.")
+        return started_nodes(self.nodes, self.ray_address, folder, settings, logging_to)
+
+
+def start(configuration: Configuration, config: Path | bytes, manner: Manner) -> None:
     """`config` is the user's XML file, or the XML to keep in the corpus folder."""
     settings = configuration.settings
     folder = CorpusFolder(settings.target_path)
+    manner.check(settings)
     asyncio.run(check_new(folder, settings))
 
     def create() -> Path:
@@ -46,13 +79,14 @@ def start(configuration: Configuration, config: Path | bytes, *, detach: bool) -
         replace_file(folder.own_config, config)
         return folder.own_config
 
-    _run(folder, configuration, create, detach=detach)
+    _run(folder, configuration, create, manner)
 
 
-def resume(target: Target, *, detach: bool) -> None:
+def resume(target: Target, manner: Manner) -> None:
     if target.folder.identity().reprocessed_from:
         raise WrongCallError(f"{target.folder.path} was built offline. To go on, run the same `reprocess` again.")
     configuration = target.configuration()
+    manner.check(configuration.settings)
     binding.check_kind(target.folder, configuration.settings.login)
 
     def announce() -> Path:
@@ -60,30 +94,30 @@ def resume(target: Target, *, detach: bool) -> None:
             tell(f"Resuming: {totals_line(Statistics.of(target.folder))}.")
         return target.config_path()
 
-    _run(target.folder, configuration, announce, detach=detach)
+    _run(target.folder, configuration, announce, manner)
 
 
-def _run(folder: CorpusFolder, configuration: Configuration, prepare: Callable[[], Path], *, detach: bool) -> None:
+def _run(folder: CorpusFolder, configuration: Configuration, prepare: Callable[[], Path], manner: Manner) -> None:
     """`prepare` runs once the folder is locked, and gives the configuration file's path."""
-    on_crawling = daemon.detach() if detach else lambda: None
+    on_crawling = daemon.detach() if manner.detaches else lambda: None
     if on_crawling is None:
         say(f"The crawl runs in the background. Follow it with `corpusmith watch {folder.path}`.")
         return
     settings = configuration.settings
-    with folder.locked(), logging_to(folder.log):
+    with folder.locked(), manner.started_nodes(folder, settings) as nodes, logging_to(folder.log):
         config = prepare()
         record_session(folder, config, settings)
         for warning in configuration.warnings:
             log.warning("%s", warning)
-        session = Session(folder, lambda: load(config).settings, on_crawling)
+        session = Session(folder, lambda: load(config).settings, on_crawling, nodes)
         # What is loaded by now lives for good, and a crawl makes few cycles.
         gc.freeze()
         gc.set_threshold(20_000)
-        with nullcontext() if detach else watching_meanwhile(folder):
+        with nullcontext() if manner.detaches else watching_meanwhile(folder):
             uvloop.run(session.run(settings))
             for number in (signal.SIGINT, signal.SIGTERM):  # an impatient second one must not turn success into failure
                 signal.signal(number, signal.SIG_IGN)
-    if not detach:
+    if not manner.detaches:
         with suppress(OSError):  # the terminal may be gone
             _conclude(folder, settings)
 

@@ -21,7 +21,8 @@ def totals_line(stats: Statistics) -> str:
 def status_line(stats: Statistics) -> str:
     activity = stats.activity
     rate = f"; {stats.pages_per_second:g} pages/s" if activity.pages_each_second else ""
-    return f"{activity.state.capitalize()}: {totals_line(stats)}{rate}. {activity.note}".strip()
+    nodes = f"; nodes: {len(activity.nodes)}" if activity.nodes else ""
+    return f"{activity.state.capitalize()}: {totals_line(stats)}{rate}{nodes}. {activity.note}".strip()
 
 
 def disk_forecast(stats: Statistics) -> str:

@@ -7,7 +7,7 @@ from corpusmith.corpus_io.database.base import Database, DatabaseError, MySQLLog
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 
 
 @asynccontextmanager
@@ -72,6 +72,9 @@ async def bind(database: Database, folder: CorpusFolder) -> None:
         await database.insert("CrawlSession", "SessionID, SchemaVersion, Folder, Sequence", [row])
         folder.start_sites.unlink(missing_ok=True)
     await require_bound(database, folder)
+    if await database.run("SELECT 1 FROM CrawlSession WHERE SchemaVersion < ?", [SCHEMA_VERSION]):
+        await database.create_tables()  # each version so far has only added tables
+        await database.run("UPDATE CrawlSession SET SchemaVersion = ?", [SCHEMA_VERSION])
 
 
 async def drop_session(folder: CorpusFolder, login: MySQLLogin) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from corpusmith.corpus_io.database.base import Database
 from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.records import SKETCH_BYTES, Fingerprint
+from corpusmith.corpus_io.records import SKETCH_BYTES, Document, Fingerprint
 from corpusmith.corpus_io.work import Visit
 
 # A little under 0.8, because an estimate from 128 minima is off by 0.035 either way.
@@ -16,9 +16,14 @@ _NEAR_FROM = 0.75
 class Sifted:
     """A batch's visits with the duplicates dropped, and the rows that its kept pages add."""
 
+    pages_before: int
     visits: list[Visit] = field(default_factory=list)
     keys: list[tuple[int, int]] = field(default_factory=list)
     sketches: list[tuple[int, str, bytes]] = field(default_factory=list)
+
+    @property
+    def documents(self) -> list[Document]:
+        return [visit.document for visit in self.visits if visit.document]
 
     async def save(self, database: Database) -> None:
         await database.insert("Fingerprint", "Hash, PageNumber", sorted(self.keys))
@@ -35,7 +40,7 @@ async def sift(database: Database, visits: Sequence[Visit], pages_before: int) -
         "SELECT PageNumber, URL, Minima FROM Sketch WHERE PageNumber IN ({})", set(owners.values())
     )
     pages = {number: (url, sketch) for number, url, sketch in rows}
-    sifted, number = Sifted(), pages_before
+    sifted, number = Sifted(pages_before), pages_before
     for visit in visits:
         prints = _prints_of(visit)
         if prints and (match := _match(prints, owners, pages)):

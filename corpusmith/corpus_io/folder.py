@@ -66,12 +66,16 @@ class CorpusFolder:
         self.start_sites = self.state / "start-sites"
         self.removed = self.state / "removed-pages"
         self.activity = self.state / "activity.json"
+        self.probe = self.state / "probe"
         self.order = self.state / "order"
         self._identity = self.state / "session.json"
         self._manifest = self.state / "manifest.json"
         self._lock = self.state / "lock"
         self.writer_lock = self.state / "lock.writer"
         self.operator_lock = self.state / "lock.operator"
+
+    def log_of_node(self, number: int) -> Path:
+        return self.log.with_name(f"{self.log.name}-node{number}")
 
     def has_session(self) -> bool:
         return self._identity.exists()
@@ -113,7 +117,7 @@ class CorpusFolder:
     def series_files(self) -> dict[str, int]:
         """The size of each corpus file on disk, committed or not."""
         return {
-            name: path.stat().st_size
+            name: _size_of(path)
             for series in Series
             for path in (self.path / series.value).glob("*")
             if series.number_of(name := f"{series.value}/{path.name}") is not None
@@ -142,7 +146,15 @@ class CorpusFolder:
         own += self.path.glob(f"{self.log.name}*")
         for file in (self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order):
             own += self.state.glob(f"{file.name}*")
-        for file in (self.search_index, self.history, self.removed, self._manifest, self._lock, self._identity):
+        for file in (
+            self.search_index,
+            self.history,
+            self.probe,
+            self.removed,
+            self._manifest,
+            self._lock,
+            self._identity,
+        ):
             own += self.state.glob(f"{file.name}*")
         for path in own:
             path.unlink()
@@ -173,6 +185,15 @@ def sync_folder(path: Path) -> None:
 def to_json(record: Any) -> bytes:
     """A slotted dataclass as JSON, without the deep copy that `asdict` makes."""
     return json.dumps(record, default=lambda value: {name: getattr(value, name) for name in value.__slots__}).encode()
+
+
+def _size_of(path: Path) -> int:
+    """NFS tells a size from its cache, until the file is opened."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            return file.seek(0, os.SEEK_END)
+    except FileNotFoundError:  # a node has just taken it back
+        return 0
 
 
 def _read_json(path: Path) -> dict[str, Any]:

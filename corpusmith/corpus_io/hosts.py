@@ -10,9 +10,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
-from corpusmith.corpus_io.database.base import Database, chunks
+from corpusmith.corpus_io.database.base import Database, chunks, marks
 from corpusmith.corpus_io.sites import site_of
 from corpusmith.corpus_io.work import (
     LOW_YIELD_DEBT,
@@ -110,19 +110,23 @@ async def wake_idle(database: Database, host_ids: Iterable[int]) -> None:
     )
 
 
-async def claim(database: Database, room: int, now: float) -> tuple[list[ClaimedHost], Unclaimed]:
-    """Hands the scheduler up to `room` hosts that may be asked now, those with the oldest links first."""
+async def wake_due(database: Database, now: float) -> None:
     await database.run(
         "UPDATE Domain SET State = 'ready' WHERE State IN ('waiting', 'parked') AND NextAllowed <= ?", [now]
     )
+
+
+async def claim(database: Database, room: int, now: float) -> tuple[list[ClaimedHost], Unclaimed]:
+    """Hands the scheduler up to `room` hosts that may be asked now, those with the oldest links first."""
+    await wake_due(database, now)
     rows = await database.run(
         "SELECT ID, Name, TimesParked, Debt, Visited, COALESCE(Memory, ''), TrapsOff, HeadID "
         f"FROM Domain {database.by_index('DomainByHead')} WHERE State = 'ready' ORDER BY HeadID LIMIT ?",
         [room + 1],
     )
     sites = {row[1]: site_of(row[1]) for row in rows[:room]}
-    pages = dict(await database.run_for_all("SELECT Name, Visited FROM Site WHERE Name IN ({})", set(sites.values())))
-    claimed = {row[0]: ClaimedHost(*(*row[:-1], pages.get(sites[row[1]], 0))) for row in rows[:room]}
+    pages = await site_pages(database, set(sites.values()))
+    claimed = {row[0]: replace(ClaimedHost(*row[:-1]), site_pages=pages.get(sites[row[1]], 0)) for row in rows[:room]}
     await database.run_for_all("UPDATE Domain SET State = 'active', Reason = '' WHERE ID IN ({})", claimed)
     for row in await database.run_for_all(
         "SELECT DomainID, Origin, FetchedAt, Body, TdmRep FROM RobotsFile WHERE DomainID IN ({})", claimed
@@ -152,14 +156,32 @@ async def release(database: Database, hosts: Sequence[ReleasedHost]) -> None:
     )
 
 
-async def reclaim(database: Database, *, with_parked: bool) -> None:
-    """At the start of a run: frees the hosts that the last run held, and may give parked ones another try."""
+async def take_back(database: Database, condition: str) -> None:
+    """Frees hosts whose scheduler is gone."""
     await database.run(
         f"UPDATE Domain SET HeadID = {_head_of_queue(database)}, "
-        "State = CASE WHEN Queued = 0 THEN 'idle' ELSE 'waiting' END WHERE State = 'active'"
+        f"State = CASE WHEN Queued = 0 THEN 'idle' ELSE 'waiting' END WHERE {condition}"
     )
+
+
+async def reclaim(database: Database, *, with_parked: bool) -> None:
+    """At the start of a run: frees the hosts that the last run held, and may give parked ones another try."""
+    await take_back(database, "State = 'active'")
     if with_parked:
         await database.run("UPDATE Domain SET State = 'ready' WHERE State = 'parked'")
+
+
+async def count_in(database: Database, states: str, at_most: int) -> int:
+    [(count,)] = await database.run(
+        f"SELECT COUNT(*) FROM (SELECT 1 FROM Domain {database.by_index('DomainByHead')} "
+        f"WHERE State IN ({marks(states.split())}) LIMIT {at_most:d}) Counted",
+        states.split(),
+    )
+    return int(count)
+
+
+async def site_pages(database: Database, sites: Iterable[str]) -> dict[str, int]:
+    return dict(await database.run_for_all("SELECT Name, Visited FROM Site WHERE Name IN ({})", sites))
 
 
 async def next_worth_waiting_for(database: Database, until: float) -> tuple[str, float] | None:

@@ -4,10 +4,12 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from corpusmith.corpus_io import binding, hosts, links, sampling
+from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.hosts import HostSummary
 from corpusmith.corpus_io.links import Fate
+from corpusmith.corpus_io.writer import FileNumber
 
 
 class Inspection:
@@ -18,6 +20,9 @@ class Inspection:
 
     async def committed(self) -> Manifest:
         return await binding.committed_state(self._database)
+
+    async def leased_files(self) -> set[FileNumber]:
+        return await roster.leased_files(self._database) if "filelease" in await self._database.tables() else set()
 
     async def fates(self, urls: Sequence[str]) -> dict[str, Fate]:
         return await links.look_up(self._database, urls)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
@@ -10,16 +9,21 @@ from functools import partial
 from typing import TypeVar
 
 from corpusmith.corpus_io import binding, duplicates, hosts, links, removal
+from corpusmith.corpus_io.cluster import roster
+from corpusmith.corpus_io.cluster.roster import Roster
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, MySQLLogin, chunks
+from corpusmith.corpus_io.duplicates import Sifted
 from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.ledger import Ledger
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.locks import FileLock
+from corpusmith.corpus_io.records import Document
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.url_index import UrlIndex
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, host_of
+from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.work import Batch, ClaimedHost, Discovery, Link, Parked, Receipt, ReleasedHost
 from corpusmith.corpus_io.writer import CorpusWriter, cut_uncommitted
 
@@ -32,20 +36,24 @@ _SILENCE_SECONDS = 10
 class Store:
     """One task uses it at a time. While the database is away its methods wait; cancel them to give up."""
 
-    def __init__(self, folder: CorpusFolder, database: Database, state: Manifest, file_size: int) -> None:
+    is_shared = False
+    """Other nodes write the same session."""
+
+    def __init__(self, folder: CorpusFolder, database: Database, state: Manifest, writer: CorpusWriter) -> None:
         self.state = state
+        self.quiet_since = 0.0
+        """The latest moment at which a node that was lost may have had an answer from a host."""
+        self.surplus_hosts = 0
+        """How many of the scheduler's hosts other nodes should have."""
         self._away_because = ""
         self.folder, self._database = folder, database
         self._sequence = state.sequence
-        self._writer = CorpusWriter(folder, state.lengths, file_size)
+        self._writer = writer
 
     @property
     def outage(self) -> str:
         """Why the database cannot be reached, while it cannot."""
-        since = self._database.asked_at
-        if since and (seconds := time.monotonic() - since) > _SILENCE_SECONDS:
-            return f"There has been no answer from {self._database.name} for {seconds:.0f} s."
-        return self._away_because
+        return self._database.silence(_SILENCE_SECONDS) or self._away_because
 
     def count(self, counter: str) -> int:
         return self.state.counters.get(counter, 0)
@@ -54,14 +62,15 @@ class Store:
         """Drops the batch's duplicates and makes the rest durable, all or nothing."""
         pages = self.count("pages")
         sifted = await self._read(partial(duplicates.sift, self._database, batch.visits, pages))
-        batch = replace(batch, visits=sifted.visits)
-        documents = [visit.document for visit in batch.visits if visit.document]
         exchanges = [*batch.exchanges, *(exchange for visit in batch.visits for exchange in visit.exchanges)]
-        lengths = await asyncio.to_thread(self._writer.write, documents, exchanges) if documents or exchanges else {}
+        lengths = await self._write(sifted.documents, exchanges) if sifted.documents or exchanges else {}
 
         async def enter() -> Receipt:
-            await sifted.save(self._database)
-            return await Ledger(self._database, pages).enter(batch, lengths)
+            current = await self._confirmed(sifted, batch)
+            await current.save(self._database)
+            return await Ledger(self._database, current.pages_before).enter(
+                replace(batch, visits=current.visits), lengths
+            )
 
         return await self._publish(enter, lengths)
 
@@ -130,7 +139,7 @@ class Store:
 
         async def exchange() -> tuple[list[ClaimedHost], Unclaimed]:
             await hosts.release(self._database, released)
-            return await hosts.claim(self._database, room, now)
+            return await self._claim(released, room, now)
 
         return await self._transact(exchange)
 
@@ -143,6 +152,36 @@ class Store:
     async def parked_hosts(self, limit: int) -> Parked:
         return await self._read(lambda: hosts.parked(self._database, limit))
 
+    def roster(self) -> Roster:
+        """Hands the session over to nodes. This store must not commit afterwards."""
+        return Roster(self.folder, self._database)
+
+    # A node's store does the next six differently.
+
+    async def _write(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[str, int]:
+        return await asyncio.to_thread(self._writer.write, documents, exchanges)
+
+    async def _confirmed(self, sifted: Sifted, batch: Batch) -> Sifted:
+        return sifted
+
+    async def _claim(
+        self, released: Sequence[ReleasedHost], room: int, now: float
+    ) -> tuple[list[ClaimedHost], Unclaimed]:
+        return await hosts.claim(self._database, room, now)
+
+    async def _announce(self) -> None:
+        await asyncio.to_thread(self.folder.save_manifest, self.state)
+
+    async def _sequenced(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
+        """The body of a transaction."""
+        result = await work()
+        await self._database.run("UPDATE CrawlSession SET Sequence = ?", [self._sequence + 1])
+        return result
+
+    async def _recorded_sequence(self) -> int:
+        [(sequence,)] = await self._database.run(f"SELECT Sequence FROM CrawlSession {self._database.for_update}")
+        return int(sequence)
+
     async def _publish(self, work: Callable[[], Awaitable[_Result]], lengths: Mapping[str, int]) -> _Result:
         """A transaction that changes the counters, followed by the manifest that tells readers."""
 
@@ -151,7 +190,7 @@ class Store:
 
         result, counters = await self._transact(with_counters)
         self.state = Manifest(self._sequence, {**self.state.lengths, **lengths}, counters)
-        await asyncio.to_thread(self.folder.save_manifest, self.state)
+        await self._announce()
         return result
 
     async def _transact(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
@@ -160,8 +199,7 @@ class Store:
         while True:
             try:
                 await database.begin(writing=True)
-                result = await work()
-                await database.run("UPDATE CrawlSession SET Sequence = ?", [self._sequence + 1])
+                result = await self._sequenced(work)
             except DatabaseAwayError as error:
                 await self._reconnect(error, allowed_lead=0)
                 continue
@@ -188,9 +226,7 @@ class Store:
             with suppress(DatabaseAwayError):
                 await self._database.connect(exclusive=True)
                 await binding.require_bound(self._database, self.folder)
-                [(sequence,)] = await self._database.run(
-                    f"SELECT Sequence FROM CrawlSession {self._database.for_update}"
-                )
+                sequence = await self._recorded_sequence()
                 break
             await asyncio.sleep(_RECONNECT_SECONDS)
         self._away_because = ""
@@ -211,17 +247,20 @@ async def open_store(folder: CorpusFolder, login: MySQLLogin | None, file_size: 
         await stack.enter_context(FileLock(folder.writer_lock)).take()
         database = await stack.enter_async_context(binding.connected(folder, login, exclusive=True))
         await binding.bind(database, folder)
-        state = await binding.committed_state(database)
+        quiet_since = await roster.end_all(database) if login else 0
+        state, leased = await binding.committed_state(database), await roster.leased_files(database)
         if (published := _published_sequence(folder)) > state.sequence:
             raise DamagedCorpusError(
                 f"The corpus in {folder.path} is at transaction {published}, but {database.name} only at "
                 f"{state.sequence}. Nothing was changed. Restore the database and the files from the same moment."
             )
-        if cut := cut_uncommitted(folder, state.lengths):
+        if cut := cut_uncommitted(folder, state.lengths, leased):
             log.info("Cut away %d bytes that were written after the last commit.", cut)
         folder.save_manifest(state)
         await removal.publish_removed(database, folder)
-        yield Store(folder, database, state, file_size)
+        store = Store(folder, database, state, CorpusWriter(folder, state.lengths, file_size, leased))
+        store.quiet_since = quiet_since
+        yield store
 
 
 def _published_sequence(folder: CorpusFolder) -> int:

@@ -23,25 +23,42 @@ class Verdict:
     problems: list[str] = field(default_factory=list)
 
 
+class _Numbers:
+    """A bit for each page's number."""
+
+    def __init__(self, highest: int) -> None:
+        self._highest, self._bits = highest, bytearray(highest // 8 + 1)
+
+    def is_new(self, number: int) -> bool:
+        if not 0 < number <= self._highest or self._bits[number // 8] >> number % 8 & 1:
+            return False
+        self._bits[number // 8] |= 1 << number % 8
+        return True
+
+
 async def verify(folder: CorpusFolder, database: Inspection, on_progress: Callable[[int], None]) -> Verdict:
     committed = await database.committed()
     on_disk = folder.series_files()
     verdict = Verdict(problems=shortfalls(on_disk, committed.lengths))
+    leased = await database.leased_files()
     if not is_taken(folder.writer_lock):
         try:
-            verdict.uncommitted_bytes = sum(surplus_of(folder, on_disk, committed.lengths).values())
+            verdict.uncommitted_bytes = sum(surplus_of(folder, on_disk, committed.lengths, leased).values())
         except DamagedCorpusError as error:
             verdict.problems.append(str(error))
     verdict.problems += _check_counters(committed, *await database.recount())
     files = SeriesReader(folder.path)
     covered: dict[str, int] = {}
+    met = _Numbers(committed.counters.get("pages", 0))
     try:
         for infos in chunks(files.infos(committed.lengths)):
             fates = await database.fates([info.url for info in infos])
             for info in infos:
                 verdict.pages += 1
                 verdict.problems += _check_records(info, files, covered)
-                if (fate := fates.get(info.url)) is None or fate.page_number != verdict.pages:
+                # Nodes commit in turns to files of their own, so there a page's number is not its line.
+                number = fate.page_number if (fate := fates.get(info.url)) else None
+                if not (number and met.is_new(number) and (leased or number == verdict.pages)):
                     verdict.problems.append(f"INFO line {verdict.pages} is {info.url}, but not so in the database")
                 if len(verdict.problems) >= _MAX_PROBLEMS:
                     return verdict

@@ -1,7 +1,7 @@
 """Appends to the three rotating series, and cuts away what a crash left uncommitted."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,9 +16,39 @@ from corpusmith.corpus_io.work import BATCH_BYTES
 MAX_UNCOMMITTED_BYTES = BATCH_BYTES + 96_000_000
 
 
+_RECORD_OVERHEAD = 600
+
+FileNumber = tuple[Series, int]
+
+
 class CorpusWriter:
-    def __init__(self, folder: CorpusFolder, lengths: Mapping[str, int], file_size: int) -> None:
-        self._series = {series: _SeriesWriter(folder.path, series, lengths, file_size) for series in Series}
+    def __init__(
+        self, folder: CorpusFolder, lengths: Mapping[str, int], file_size: int, leased: Collection[FileNumber] = ()
+    ) -> None:
+        """It goes on in each series' last file, unless a node had that, and passes over all `leased` numbers."""
+        self._series = {series: _SeriesWriter(folder.path, series, lengths, file_size, leased) for series in Series}
+
+    def files_needed(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[Series, int]:
+        """At most this many numbers must be given before `write`, if this writer is one of several."""
+        sizes = {
+            Series.FILTERED: [len(document.filtered) for document in documents],
+            Series.ORIGINAL: [len(document.original) for document in documents],
+            Series.INFO: [len(document.url) + _RECORD_OVERHEAD for document in documents],
+            Series.WARC: [2 * (len(one.url) + len(one.head) + len(one.body)) + _RECORD_OVERHEAD for one in exchanges],
+        }
+        return {series: count for series in Series if (count := self._series[series].files_needed(sizes[series])) > 0}
+
+    def give_numbers(self, series: Series, numbers: Sequence[int]) -> None:
+        self._series[series].numbers += numbers
+
+    def mark(self) -> None:
+        for series in self._series.values():
+            series.mark()
+
+    def take_back(self) -> None:
+        """Undoes what was written since `mark`, which must be known not to be committed."""
+        for series in self._series.values():
+            series.take_back()
 
     def write(self, documents: Sequence[Document], exchanges: Sequence[Exchange] = ()) -> dict[str, int]:
         """Appends and syncs; returns the new length of each file that grew. After an error the writer is spent."""
@@ -36,16 +66,38 @@ class CorpusWriter:
 
 
 class _SeriesWriter:
-    def __init__(self, root: Path, series: Series, lengths: Mapping[str, int], file_size: int) -> None:
+    def __init__(
+        self, root: Path, series: Series, lengths: Mapping[str, int], file_size: int, leased: Collection[FileNumber]
+    ) -> None:
         self._root, self._series, self._file_size = root, series, file_size
+        self.numbers: list[int] = []
+        """Given to this writer. With none, it counts on from the last."""
         self._name = (series.among(lengths) or [""])[-1]
+        self._last_number = max([series.number_of(self._name) or 0, *(n for of, n in leased if of is series)])
+        if (series, self._last_number) in leased:
+            self._name = ""
         self._length = lengths.get(self._name, 0)
         self._unwritten: dict[str, tuple[int, list[bytes]]] = {}
+        self.mark()
+
+    def files_needed(self, sizes: Sequence[int]) -> int:
+        filled = (self._length + sum(sizes[:-1])) // self._file_size
+        return min(filled + (not self._name), len(sizes)) - len(self.numbers)
+
+    def mark(self) -> None:
+        self._marked = self._name, self._length, list(self.numbers)
+        self._offsets: dict[str, int] = {}
+
+    def take_back(self) -> None:
+        for name, offset in self._offsets.items():
+            _cut(self._root / name, offset)
+        self._name, self._length, self.numbers = self._marked
 
     def place(self, record: bytes, is_packed: bool = False) -> Span:
         if not self._name or self._length >= self._file_size or is_packed != is_packed_file(self._name):
-            self._name = self._series.file_name((self._series.number_of(self._name) or 0) + 1, is_packed)
-            self._length = 0
+            self._last_number = self.numbers.pop(0) if self.numbers else self._last_number + 1
+            self._name, self._length = self._series.file_name(self._last_number, is_packed), 0
+        self._offsets.setdefault(self._name, self._length)
         span = Span(self._name, self._length, len(record))
         self._unwritten.setdefault(self._name, (self._length, []))[1].append(record)
         self._length += len(record)
@@ -87,29 +139,52 @@ def shortfalls(on_disk: Mapping[str, int], committed: Mapping[str, int]) -> list
     ]
 
 
-def surplus_of(folder: CorpusFolder, on_disk: Mapping[str, int], committed: Mapping[str, int]) -> dict[str, int]:
-    """The uncommitted bytes of each file. Raises if they are more than an interrupted commit can leave."""
+def surplus_of(
+    folder: CorpusFolder, on_disk: Mapping[str, int], committed: Mapping[str, int], leased: Collection[FileNumber]
+) -> dict[str, int]:
+    """The uncommitted bytes of each file. Raises if they are more than interrupted commits can leave."""
     surplus = {name: size - committed.get(name, 0) for name, size in on_disk.items() if size > committed.get(name, -1)}
     closed = {name for series in Series for name in series.among(list(committed))[:-1]}
-    if sum(surplus.values()) > MAX_UNCOMMITTED_BYTES or closed & surplus.keys():
+    # Each node may have left a commit of its own, in any file that it had.
+    unexplained = {
+        name: size for name, size in surplus.items() if size > MAX_UNCOMMITTED_BYTES or not _is_in(name, leased)
+    }
+    if sum(unexplained.values()) > MAX_UNCOMMITTED_BYTES or closed & unexplained.keys():
         raise DamagedCorpusError(
             f"The files in {folder.path} hold {sum(surplus.values()):,} bytes that the database does not know "
-            f"(see {min(surplus)}), which no crash explains. Restore the database and the files from the same moment."
+            f"(see {min(unexplained)}), which no crash explains. "
+            "Restore the database and the files from the same moment."
         )
     return surplus
 
 
-def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int]) -> int:
+def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> int:
     """Brings the files back to their committed lengths; returns the bytes cut. If in doubt it changes nothing."""
     on_disk = folder.series_files()
     if lost := shortfalls(on_disk, committed):
         raise DamagedCorpusError(
             f"The corpus in {folder.path} has lost pages: {'; '.join(lost[:10])}. Restore the files, then resume."
         )
-    surplus = surplus_of(folder, on_disk, committed)
+    surplus = surplus_of(folder, on_disk, committed, leased)
     for name in surplus:
-        if name in committed:
-            os.truncate(folder.path / name, committed[name])
-        else:
-            (folder.path / name).unlink()
+        _cut(folder.path / name, committed.get(name, 0))
     return sum(surplus.values())
+
+
+def cut_files_of_node(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> None:
+    """The same for the files of one node that has ended, while the others write on."""
+    for series, number in leased:
+        for name in {series.file_name(number, is_packed) for is_packed in (False, True)}:
+            if name not in committed or (folder.path / name).stat().st_size > committed[name]:
+                _cut(folder.path / name, committed.get(name, 0))
+
+
+def _cut(path: Path, length: int) -> None:
+    if length:
+        os.truncate(path, length)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _is_in(name: str, numbers: Collection[FileNumber]) -> bool:
+    return any((series, series.number_of(name)) in numbers for series in Series)

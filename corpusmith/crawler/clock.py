@@ -3,11 +3,17 @@
 import asyncio
 import time
 
-_OFFSET = time.time() - time.monotonic()
+_offset = time.time() - time.monotonic()
 
 
 def now() -> float:
-    return time.monotonic() + _OFFSET
+    return time.monotonic() + _offset
+
+
+def set_to(moment: float) -> None:
+    """Before a node begins, as the nodes of a cluster share their database's time."""
+    global _offset
+    _offset = moment - time.monotonic()
 
 
 async def sleep_until(moment: float) -> None:

@@ -10,7 +10,8 @@ import logging
 import math
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from corpusmith.corpus_io.store import Store
 from corpusmith.corpus_io.work import Visit
@@ -19,6 +20,7 @@ from corpusmith.crawler.admission import Admission
 from corpusmith.crawler.backlog import Backlog
 from corpusmith.crawler.disk import Disk
 from corpusmith.crawler.gate import Gate
+from corpusmith.crawler.history import History
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
 from corpusmith.crawler.hosts.host_records import HostRecords, Misjudged
 from corpusmith.crawler.hosts.traps import shape_of_trap
@@ -35,6 +37,9 @@ from corpusmith.crawler.scheduler import Scheduler
 from corpusmith.crawler.visitor import Visitor
 from corpusmith.crawler.window import RequestWindow
 
+if TYPE_CHECKING:
+    from corpusmith.crawler.cluster.share import Share
+
 log = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = 1.0
@@ -46,16 +51,6 @@ _GRACE_SECONDS = 3.0
 _UNPARSED_BYTES = 32_000_000
 
 
-@dataclass(frozen=True, slots=True)
-class History:
-    """What a run must know of the runs before it."""
-
-    quiet_since: float
-    """The latest moment at which an earlier run may have had an answer from a host."""
-    resumed_at: float
-    """When the user last started or resumed the crawl."""
-
-
 class Crawl:
     def __init__(
         self,
@@ -64,6 +59,7 @@ class Crawl:
         fetcher: Fetcher,
         workers: WorkerPool[Download, Judgement],
         history: History,
+        share: "Share | None",
     ) -> None:
         self._settings = settings = admission.settings
         self._store, self._fetcher, self._workers = store, fetcher, workers
@@ -74,7 +70,8 @@ class Crawl:
         self._parsing: set[asyncio.Task[None]] = set()
         self._backlog = backlog = Backlog(settings.max_depth)
         doorkeeper = Doorkeeper(fetcher, backlog, admission.scope, settings.delay, history.resumed_at)
-        budget = Gate((settings.max_pages or math.inf) - store.count("visited"))
+        self._share = share
+        self._budget = budget = Gate(0 if share and settings.max_pages else self._pages_wanted)
         visitor = Visitor(
             settings, admission, budget, doorkeeper, fetcher, workers, backlog, self._spawn, self._finished
         )
@@ -93,6 +90,8 @@ class Crawl:
             began = clock.now()
             while not (self._stopping or self._limit_reached()):
                 await self._scheduler.refill(grown)
+                if self._share:
+                    await self._share.settle(self._budget, self._records.sites, bool(self._scheduler.busy_hosts))
                 if self._scheduler.is_finished and not self._backlog:
                     break
                 await self._monitor.count_parked()
@@ -121,10 +120,12 @@ class Crawl:
     def _words_wanted(self) -> float:
         return (self._settings.max_words or math.inf) - self._store.count("words")
 
+    @property
+    def _pages_wanted(self) -> float:
+        return (self._settings.max_pages or math.inf) - self._store.count("visited")
+
     def _limit_reached(self) -> str:
-        pages_wanted = (self._settings.max_pages or math.inf) - self._store.count("visited")
-        limit = "MaxWords" if self._words_wanted <= 0 else "MaxPages" if pages_wanted <= 0 else ""
-        return f"{limit} is reached. Raise it and resume to go on." if limit and self._store.count("queued") else ""
+        return self._settings.limit_reached(self._store.state.counters)
 
     @property
     def _backlog_is_full(self) -> bool:
@@ -216,11 +217,16 @@ class Crawl:
 
 @asynccontextmanager
 async def open_crawl(
-    settings: Settings, scope: Scope, store: Store, workers: WorkerPool[Download, Judgement], history: History
+    settings: Settings,
+    scope: Scope,
+    store: Store,
+    workers: WorkerPool[Download, Judgement],
+    history: History,
+    share: "Share | None" = None,
 ) -> AsyncIterator[Crawl]:
     admission = Admission(settings, scope, await store.blocked_names())
-    async with open_fetcher(settings, scope.start_sites, admission.blocked) as fetcher:
-        yield Crawl(admission, store, fetcher, workers, history)
+    async with open_fetcher(settings, scope.start_sites, admission.blocked, share.leases if share else None) as fetcher:
+        yield Crawl(admission, store, fetcher, workers, history, share)
 
 
 def _log_line(visit: Visit) -> str:

@@ -15,6 +15,14 @@ class Gate:
     def waiting(self) -> int:
         return len(self._waiters)
 
+    @property
+    def places(self) -> float:
+        return self._places
+
+    @property
+    def taken(self) -> int:
+        return int(self._places - self._free)
+
     async def enter(self, priority: int) -> None:
         """Takes a place; the lowest `priority` gets the next one."""
         if self._free > 0:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import random
 from collections.abc import Awaitable, Callable, Collection
-from itertools import count
+from itertools import count, islice
 
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.store import Store
@@ -22,6 +22,11 @@ _LOOK_FOR_HOSTS_SECONDS = 30
 _LONGEST_WAIT_FOR_PARKED = 6 * 3600
 # The hosts of one server share its delay, and must not fill the scheduler while they wait for it.
 _BUSY_ADDRESS_SECONDS = 30
+
+
+def end_of_patience(resumed_at: float) -> float:
+    """A crawl of days outlasts an outage of hours; a crawl of seconds ends and says what is parked."""
+    return clock.now() + min(clock.now() - resumed_at, _LONGEST_WAIT_FOR_PARKED)
 
 
 class Scheduler:
@@ -48,7 +53,7 @@ class Scheduler:
     @property
     def is_finished(self) -> bool:
         """Having nothing to fetch right now is not enough."""
-        return self._only_parked_are_left and not self.awaited_parked
+        return self._only_parked_are_left and not self.awaited_parked and not self._store.is_shared
 
     @property
     def _only_parked_are_left(self) -> bool:
@@ -66,9 +71,7 @@ class Scheduler:
         await self._fill_windows()
         self.awaited_parked = None
         if self._only_parked_are_left:
-            # A crawl of days outlasts an outage of hours; a crawl of seconds ends and says what is parked.
-            patience = min(clock.now() - self._resumed_at, _LONGEST_WAIT_FOR_PARKED)
-            self.awaited_parked = await self._store.parked_host_due(clock.now() + patience)
+            self.awaited_parked = await self._store.parked_host_due(end_of_patience(self._resumed_at))
             self._look_at = min(self._look_at, self.awaited_parked[1] if self.awaited_parked else math.inf)
 
     async def stop(self) -> None:
@@ -82,10 +85,12 @@ class Scheduler:
 
     async def _swap_hosts(self) -> None:
         crowded = self.unclaimed.oldest_ready is not None
+        # Nobody tells a node of the links that others find, so it keeps no host that has run dry.
+        makes_way = crowded or self._store.is_shared
         leaving = [
             host
             for host in self.hosts.values()
-            if host.is_settled and (host.away_until or (crowded and not host.window and not self._may_read_on(host)))
+            if host.is_settled and (host.away_until or (makes_way and not host.window and not self._may_read_on(host)))
         ]
         room = MAX_HOSTS - len(self.hosts) + len(leaving)
         if leaving or (crowded and room) or clock.now() >= self._look_at:
@@ -102,8 +107,10 @@ class Scheduler:
         claimed, self.unclaimed = await self._store.exchange_hosts(released, room, clock.now())
         for host in leaving:
             del self.hosts[host.id]
-        self.hosts |= {host.id: self._records.make_host(host) for host in claimed}
-        self._look_at = clock.now() + _LOOK_FOR_HOSTS_SECONDS
+        self.hosts |= {host.id: self._records.make_host(host, self._store.quiet_since) for host in claimed}
+        for host in islice(self.hosts.values(), self._store.surplus_hosts):
+            host.away_until = host.away_until or clock.now()
+        self._look_at = clock.now() + (0 if self._store.is_shared else _LOOK_FOR_HOSTS_SECONDS)
         if self.unclaimed.next_waiting:
             self._look_at = min(self._look_at, self.unclaimed.next_waiting[1])
 

@@ -15,6 +15,7 @@ from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.locks import is_taken
 from corpusmith.corpus_io.store import open_store
 from corpusmith.crawler import clock
+from corpusmith.crawler.history import History
 from corpusmith.crawler.reports.activity import Activity, Order, State, give_order, publish, standing_order
 from corpusmith.crawler.reports.growth import GrowthLog
 from corpusmith.crawler.rules.scope import Scope
@@ -22,6 +23,8 @@ from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.seeding import saved_start_sites, seed
 
 if TYPE_CHECKING:
+    from corpusmith.crawler.cluster.actors import Nodes
+    from corpusmith.crawler.cluster.coordinator import Cluster
     from corpusmith.crawler.engine import Crawl
 
 log = logging.getLogger(__name__)
@@ -34,11 +37,16 @@ class Session:
     """The caller holds the folder's lock."""
 
     def __init__(
-        self, folder: CorpusFolder, reload_settings: Callable[[], Settings], on_crawling: Callable[[], None]
+        self,
+        folder: CorpusFolder,
+        reload_settings: Callable[[], Settings],
+        on_crawling: Callable[[], None],
+        nodes: "Nodes | None",
     ) -> None:
+        self._nodes = nodes
         self._folder, self._reload_settings, self._on_crawling = folder, reload_settings, on_crawling
         self._signalled = self._has_crawled = False
-        self._crawl: Crawl | None = None
+        self._crawl: Crawl | Cluster | None = None
         self._activity = Activity(State.STARTING)
         self._resumed_at, self._is_fresh = clock.now(), True
         self._quiet_since = 0.0
@@ -110,11 +118,16 @@ class Session:
             scope = Scope(settings.patterns, settings.exclusions, start_sites)
             await store.reclaim_hosts(with_parked=self._is_fresh)
             self._is_fresh, self._has_crawled = False, True
+            history = History(self._quiet_since, self._resumed_at)
+            if self._nodes:
+                from corpusmith.crawler.cluster.coordinator import Cluster
+
+                self._crawl = Cluster(settings, self._nodes, store.roster(), history)
+                return await self._crawl.run()
             async with settings.policy(scope).workers(settings.workers).running() as workers:
                 # Only now, so that the HTTP client loads while the workers load the parser.
-                from corpusmith.crawler.engine import History, open_crawl
+                from corpusmith.crawler.engine import open_crawl
 
-                history = History(self._quiet_since, self._resumed_at)
                 async with open_crawl(settings, scope, store, workers, history) as self._crawl:
                     return await self._crawl.run()
 

@@ -23,15 +23,16 @@ def info_rows(folder: Path) -> list[list[str]]:
     return rows
 
 
-def checked_urls(folder: Path) -> list[str]:
+def checked_urls(folder: Path, *, in_one_order: bool = True) -> list[str]:
     """The stored URLs in order, after asserting that each has exactly one whole record in each series."""
     rows = info_rows(folder)
     urls = [row[0] for row in rows]
     assert len(set(urls)) == len(urls), "a URL is stored twice"
     listed = [(row[0], row[1], int(row[4]), int(row[5])) for row in rows]
-    assert _records(folder, "ODFILTROVANO") == listed, "ODFILTROVANO and INFO disagree"
+    arranged = list if in_one_order else sorted
+    assert arranged(_records(folder, "ODFILTROVANO")) == arranged(listed), "ODFILTROVANO and INFO disagree"
     listed = [(row[0], row[2], int(row[6]), int(row[7])) for row in rows]
-    assert _records(folder, "ORIGINAL") == listed, "ORIGINAL and INFO disagree"
+    assert arranged(_records(folder, "ORIGINAL")) == arranged(listed), "ORIGINAL and INFO disagree"
     return urls
 
 

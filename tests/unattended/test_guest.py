@@ -172,9 +172,9 @@ def test_failures_and_backoff_are_remembered_while_a_host_is_put_away():
     """As it is for a long Retry-After, and all the time in a crawl of many hosts."""
     settings = Settings(TargetPath="corpus")
     records = HostRecords(settings, Politeness(1, 0, 1), Doorkeeper(None, None, None, 1, 0), 0)
-    host = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, "", False))
+    host = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, "", False), 0)
     host.earlier_failures, host.pace.backoff, host.origins["http://a.cz"] = 4, 8, Origin(failures=3)
     memory = records.release(host).memory
     del host
-    again = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, memory, False))
+    again = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, memory, False), 0)
     assert (again.failures, again.pace.backoff, again.origins["http://a.cz"].failures) == (4, 8, 3)

@@ -21,6 +21,7 @@ def prometheus_text(stats: Statistics) -> str:
         _metric("warc_bytes", "The WARC files on disk", stats.warc_bytes),
         _metric("pages_per_second", "The mean of the last ten seconds", stats.pages_per_second),
         _metric("open_requests", "Requests that are open", activity.open_requests),
+        _metric("nodes", "Nodes that are working, with --nodes", len(activity.nodes)),
         _metric("parked_hosts", "Hosts that are parked", activity.parked.hosts),
         _metric("outcome_urls", "URLs by outcome", stats.outcomes, "outcome"),
         _metric("language_pages", "Stored pages by language", stats.languages, "language"),

@@ -1,6 +1,7 @@
 """What the storage logic needs of a database. SQL is written with `?` placeholders."""
 
 import re
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -23,6 +24,9 @@ class DatabaseError(CorpusmithError):
 
 class DatabaseAwayError(DatabaseError):
     """The connection was lost or the transaction was turned away; trying again may work."""
+
+    is_contention = False
+    """The server is well, and another transaction was in the way."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +80,14 @@ class Database(ABC):
 
     @abstractmethod
     def by_index(self, index: str) -> str: ...
+
+    def silence(self, patience: float) -> str:
+        """What to tell the user, if a statement has had no answer for that many seconds."""
+        seconds = time.monotonic() - self.asked_at if self.asked_at else 0
+        return f"There has been no answer from {self.name} for {seconds:.0f} s." if seconds > patience else ""
+
+    async def end_connection_of(self, epoch: int) -> None:
+        raise NotImplementedError("only a server has nodes")
 
     async def create_tables(self) -> None:
         for create_table in schema().values():

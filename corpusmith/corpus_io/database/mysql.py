@@ -29,7 +29,9 @@ _REFUSED_LOGIN = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCE
 class MySQL(Database):
     for_update = "FOR UPDATE"
 
-    def __init__(self, login: MySQLLogin) -> None:
+    def __init__(self, login: MySQLLogin, epoch: int = 0) -> None:
+        """A node is exclusive only among the connections of its own `epoch`."""
+        self._epoch = epoch
         self.name = f"the database `{login.database}` at {login.server}"
         self._login = login
         self._connection: Any = None
@@ -50,7 +52,7 @@ class MySQL(Database):
                 )
         except (aiomysql.Error, OSError) as error:
             raise self._explained(error) from error
-        await self.run("SET SESSION sql_mode = 'TRADITIONAL', sql_notes = 0")
+        await self.run("SET SESSION sql_mode = 'TRADITIONAL', sql_notes = 0, time_zone = '+00:00'")
         quoted = f"`{login.database.replace('`', '``')}`"
         if not await self.run("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", [login.database]):
             await self.run(f"CREATE DATABASE IF NOT EXISTS {quoted}")
@@ -58,8 +60,18 @@ class MySQL(Database):
         if exclusive:
             await self._lock()
 
+    async def end_connection_of(self, epoch: int) -> None:
+        """That rolls back the node's transaction, and frees its locks."""
+        [(holder,)] = await self.run("SELECT IS_USED_LOCK(?)", [self._lock_name(epoch)])
+        if holder:
+            with suppress(DatabaseError):  # it has just ended by itself
+                await self.run(f"KILL {holder:d}")
+
+    def _lock_name(self, epoch: int) -> str:
+        return f"corpusmith{signed_hash(self._login.database)}{f'-{epoch}' if epoch else ''}"
+
     async def _lock(self) -> None:
-        lock_name = f"corpusmith{signed_hash(self._login.database)}"
+        lock_name = self._lock_name(self._epoch)
         [(holder, own)] = await self.run("SELECT IS_USED_LOCK(?), CONNECTION_ID()", [lock_name])
         if holder and holder == self._locking_connection:  # the server has not noticed that we lost it
             with suppress(DatabaseError):
@@ -124,7 +136,9 @@ class MySQL(Database):
     def _explained(self, error: Exception) -> DatabaseError:
         if isinstance(error, OSError | aiomysql.InterfaceError) or error.args[0] in _PASSING_FAULTS:
             cause = error.args[-1] if error.args else "no answer"
-            return DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check <server>, and that the server runs.")
+            away = DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check <server>, and that the server runs.")
+            away.is_contention = error.args[:1] in ((ER.LOCK_DEADLOCK,), (ER.LOCK_WAIT_TIMEOUT,))
+            return away
         remedy = " Check <name> and <password>, and the account's rights." if error.args[0] in _REFUSED_LOGIN else ""
         return DatabaseError(f"Cannot use {self.name}: {error.args[-1]}.{remedy}")
 

@@ -34,7 +34,7 @@ CREATE TABLE IF NOT EXISTS Domain (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 -- The seen-set: each known path (with its query) of a host. PathHash covers the whole URL.
--- PageNumber is a stored page's line in the INFO series, from 1.
+-- PageNumber counts the stored pages in the order of their commits, from 1.
 CREATE TABLE IF NOT EXISTS SubDomains (
   ID BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
   DomainID BIGINT NOT NULL,
@@ -112,4 +112,43 @@ CREATE TABLE IF NOT EXISTS CorpusFile (
 CREATE TABLE IF NOT EXISTS Counter (
   Name VARCHAR(64) NOT NULL PRIMARY KEY,
   Total BIGINT NOT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+-- The tables below are used only by a crawl on several nodes.
+
+-- One row for each life of a node. It may work until LeasedUntil, by the server's clock, and never once IsEnded.
+-- Sequence counts its transactions. Of its Allowance of MaxPages, it has committed Visited.
+CREATE TABLE IF NOT EXISTS CrawlNode (
+  Epoch BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+  Name VARCHAR(300) NOT NULL,
+  LeasedUntil DOUBLE NOT NULL,
+  IsStopping TINYINT NOT NULL DEFAULT 0,
+  IsEnded TINYINT NOT NULL DEFAULT 0,
+  Sequence BIGINT NOT NULL DEFAULT 0,
+  Allowance BIGINT NOT NULL DEFAULT 0,
+  Visited BIGINT NOT NULL DEFAULT 0,
+  Activity MEDIUMTEXT
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+-- The node that holds each active host.
+CREATE TABLE IF NOT EXISTS HostLease (
+  DomainID BIGINT NOT NULL PRIMARY KEY,
+  Epoch BIGINT NOT NULL,
+  KEY HostsByNode (Epoch)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+-- The node that may send requests to an IP address, and the one that is next in line, or 0.
+CREATE TABLE IF NOT EXISTS AddressLease (
+  Address VARCHAR(64) NOT NULL PRIMARY KEY,
+  Epoch BIGINT NOT NULL,
+  WantedBy BIGINT NOT NULL,
+  KEY AddressesByNode (Epoch, WantedBy)
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+-- The file numbers given to nodes. No other writer ever gets one again, whether it was used or not.
+CREATE TABLE IF NOT EXISTS FileLease (
+  Series VARCHAR(16) NOT NULL,
+  Number BIGINT NOT NULL,
+  Epoch BIGINT NOT NULL,
+  PRIMARY KEY (Series, Number)
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;

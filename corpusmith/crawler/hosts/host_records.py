@@ -41,9 +41,9 @@ class HostRecords:
         self._sites: WeakValueDictionary[str, Site] = WeakValueDictionary()
         self._recent_sites: LRUCache[str, Site] = LRUCache(_RECENT_SITES)
 
-    def make_host(self, claimed: ClaimedHost) -> Host:
+    def make_host(self, claimed: ClaimedHost, node_lost_at: float) -> Host:
         pace = self._politeness.pace_of(claimed.name)
-        pace.counted_from = max(pace.counted_from, self._quiet_since)
+        pace.counted_from = max(pace.counted_from, self._quiet_since, node_lost_at)
         name = site_of(claimed.name)
         site = self._recent_sites[name] = self._sites.setdefault(name, Site(claimed.site_pages))
         memory = json.loads(claimed.memory or "{}")
@@ -71,6 +71,10 @@ class HostRecords:
         }
         next_allowed = max(host.pace.free_at, host.away_until)
         return ReleasedHost(host.name, next_allowed, host.times_parked, host.parked_because, json.dumps(memory))
+
+    @property
+    def sites(self) -> Mapping[str, Site]:
+        return self._sites
 
     def debts(self, hosts: Mapping[int, Host], batch: Batch) -> dict[str, float]:
         involved = (hosts[visit.link.host_id] for visit in batch.visits)

@@ -8,10 +8,13 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.connector import Connection
 from yarl import URL
 
 from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.crawler import clock
+from corpusmith.crawler.net.failures import LEASE_LAPSED, FetchError
+from corpusmith.crawler.net.leases import AddressLeases
 
 _KEEP_ALIVE_SECONDS = 4.0
 _MAX_HEADER_BYTES, _MAX_HEADERS = 128 * 1024, 1000
@@ -38,7 +41,8 @@ class _PinnedResolver(AbstractResolver):
 
 
 class Connections:
-    def __init__(self, headers: dict[str, str], kept_open: int) -> None:
+    def __init__(self, headers: dict[str, str], kept_open: int, leases: AddressLeases | None = None) -> None:
+        self._request_class = _checking(leases) if leases else aiohttp.ClientRequest
         self._environment = getproxies_environment()
         self.proxies: dict[str, URL] = {
             scheme: _proxy_url(scheme, self._environment[scheme])
@@ -84,6 +88,7 @@ class Connections:
         session = aiohttp.ClientSession(
             connector=connector,
             headers=headers,
+            request_class=self._request_class,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,  # workers do that, on their own cores
@@ -94,6 +99,17 @@ class Connections:
         # After a disconnect aiohttp would repeat the request at once, past any delay. No public option says no.
         session._retry_connection = False
         return session
+
+
+def _checking(leases: AddressLeases) -> type[aiohttp.ClientRequest]:
+    class CheckedRequest(aiohttp.ClientRequest):
+        async def send(self, conn: Connection) -> aiohttp.ClientResponse:
+            """The node may have been frozen while it connected."""
+            if not leases.is_valid:
+                raise FetchError(LEASE_LAPSED)
+            return await super().send(conn)
+
+    return CheckedRequest
 
 
 def _proxy_url(scheme: str, text: str) -> URL:

@@ -2,6 +2,8 @@
 
 PROXY_FAULT = "proxy-fault"
 """Never a URL's outcome: the crawl waits for its proxy."""
+LEASE_LAPSED = "lease-lapsed"
+"""Nor is this: a node waits until its lease is renewed."""
 
 
 class FetchError(Exception):

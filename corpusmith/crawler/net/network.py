@@ -10,6 +10,7 @@ from corpusmith.crawler.net.addresses import Addresses, AddressRule
 from corpusmith.crawler.net.bandwidth import Bandwidth
 from corpusmith.crawler.net.connections import Connections
 from corpusmith.crawler.net.fetcher import Fetcher, request_headers
+from corpusmith.crawler.net.leases import AddressLeases
 from corpusmith.crawler.net.politeness import Politeness
 from corpusmith.crawler.rules.scope import StartSites
 from corpusmith.crawler.rules.settings import Settings
@@ -20,16 +21,16 @@ _OTHER_FILES = 100
 
 @asynccontextmanager
 async def open_fetcher(
-    settings: Settings, start_sites: StartSites, blocked: Container[str] = ()
+    settings: Settings, start_sites: StartSites, blocked: Container[str] = (), leases: AddressLeases | None = None
 ) -> AsyncIterator[Fetcher]:
     sockets = _open_file_limit() - _OTHER_FILES - 2 * settings.workers
     # A finished request's socket closes a moment after the next one has opened, so each place may hold two.
     open_requests = max(min(_OPEN_REQUESTS, sockets // 3), 1)
     bandwidth = Bandwidth(settings.max_bandwidth) if settings.max_bandwidth else None
-    politeness = Politeness(settings.delay, settings.ip_delay, open_requests, bandwidth)
+    politeness = Politeness(settings.delay, settings.ip_delay, open_requests, bandwidth, leases)
     resolver = DNSResolver(timeout=min(settings.timeout, 5), tries=2)
     addresses = Addresses(AddressRule(settings.allowed_networks, start_sites), resolver, blocked)
-    connections = Connections(request_headers(settings.contact), min(_IDLE_CONNECTIONS, sockets // 4))
+    connections = Connections(request_headers(settings.contact), min(_IDLE_CONNECTIONS, sockets // 4), leases)
     try:
         yield Fetcher(addresses, politeness, connections, settings.timeout)
     finally:

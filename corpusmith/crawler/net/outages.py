@@ -15,7 +15,7 @@ from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import has_known_suffix
 from corpusmith.crawler import clock
 from corpusmith.crawler.net.addresses import Addresses, NoSuchHostError
-from corpusmith.crawler.net.failures import PROXY_FAULT, FetchError
+from corpusmith.crawler.net.failures import LEASE_LAPSED, PROXY_FAULT, FetchError
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +62,8 @@ class OutageWatch:
         cause = error.__cause__
         if error.outcome == PROXY_FAULT or isinstance(cause, aiohttp.ClientProxyConnectionError):
             return f"The proxy does not serve us: {error.detail}."
+        if error.outcome == LEASE_LAPSED:
+            return "This node could not renew its lease in time."
         if isinstance(cause, OSError) and cause.errno in _OUT_OF_RESOURCES:
             return f"This machine is short of resources: {os.strerror(cause.errno)}."
         if error.outcome == Outcome.DNS_ERROR:

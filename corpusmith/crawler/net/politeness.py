@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from corpusmith.crawler import clock
 from corpusmith.crawler.gate import Gate
 from corpusmith.crawler.net.bandwidth import Bandwidth
+from corpusmith.crawler.net.leases import AddressLeases
 
 MAX_WAIT_SECONDS = 86_400.0
 _REQUESTS_PER_ADDRESS = 2
@@ -77,9 +78,16 @@ class Turn:
 
 
 class Politeness:
-    def __init__(self, delay: float, ip_delay: float, open_requests: int, bandwidth: Bandwidth | None = None) -> None:
+    def __init__(
+        self,
+        delay: float,
+        ip_delay: float,
+        open_requests: int,
+        bandwidth: Bandwidth | None = None,
+        leases: AddressLeases | None = None,
+    ) -> None:
         self.delay, self._ip_delay = delay, ip_delay
-        self.bandwidth = bandwidth
+        self.bandwidth, self._leases = bandwidth, leases
         self.most_open, self.requests = open_requests, Gate(open_requests)
         # A pace lives as long as someone holds it, or its delay runs.
         self._hosts: WeakValueDictionary[str, Pace] = WeakValueDictionary()
@@ -103,7 +111,9 @@ class Politeness:
             if (address := self._addresses.get(address_name)) is None:
                 address = self._addresses[address_name] = _AddressPace(self._ip_delay)
             await address.gate.enter(priority)
+            lease = None
             try:
+                lease = await self._leases.enter(address_name) if self._leases else None
                 async with address.one_start:
                     await clock.sleep_until(address.free_at)
                     booked = await self.bandwidth.reserve(priority) if self.bandwidth else 0
@@ -120,6 +130,9 @@ class Politeness:
                     _keep_alive(host, address)
             finally:
                 address.gate.leave()
+                if lease:
+                    # The next node may ask this very host, if another's robots.txt redirects to it.
+                    lease.leave(quiet_at=max(address.free_at, clock.now() + self.delay))
         finally:
             host.gate.leave()
 

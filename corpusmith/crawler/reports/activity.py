@@ -43,6 +43,13 @@ class Activity:
     busiest_hosts: list[tuple[str, int]] = field(default_factory=list)
     parked: Parked = field(default_factory=Parked)
     disk_days_left: float | None = None
+    nodes: list[str] = field(default_factory=list)
+    """Those that are working, in a crawl on several."""
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> "Activity":
+        fields = json.loads(text)
+        return cls(**fields | {"state": State(fields["state"]), "parked": Parked(**fields["parked"])})
 
 
 def publish(folder: CorpusFolder, activity: Activity) -> None:
@@ -53,8 +60,7 @@ def publish(folder: CorpusFolder, activity: Activity) -> None:
 def read_activity(folder: CorpusFolder) -> Activity:
     running = folder.is_locked()
     try:
-        fields = json.loads(folder.activity.read_bytes())
-        activity = Activity(**fields | {"state": State(fields["state"]), "parked": Parked(**fields["parked"])})
+        activity = Activity.parse(folder.activity.read_bytes())
     except (OSError, ValueError, TypeError, KeyError):
         return Activity(State.STARTING if running else State.INTERRUPTED)
     if running or activity.state.has_ended:

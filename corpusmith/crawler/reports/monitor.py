@@ -15,7 +15,7 @@ from corpusmith.crawler.reports.activity import Activity, State
 from corpusmith.crawler.scheduler import Scheduler
 
 _HISTORY_SECONDS = 120
-_URLS_SHOWN, _HOSTS_SHOWN = 40, 10
+URLS_SHOWN, HOSTS_SHOWN = 40, 10
 _PARKED_COUNT_SECONDS = 5
 
 
@@ -30,7 +30,7 @@ class Monitor:
     async def count_parked(self, *, now: bool = False) -> None:
         if now or clock.now() >= self._count_parked_at:
             began = clock.now()
-            self.parked = await self._store.parked_hosts(_HOSTS_SHOWN)
+            self.parked = await self._store.parked_hosts(HOSTS_SHOWN)
             # With a country's dead hosts the count is slow, and then it is rare.
             self._count_parked_at = clock.now() + max(_PARKED_COUNT_SECONDS, 200 * (clock.now() - began))
 
@@ -40,13 +40,13 @@ class Monitor:
             self._history.append(self.pages)
             self._second_began, self.pages = self._second_began + 1, 0
         requests = self._fetcher.open_requests
-        busiest = heapq.nlargest(_HOSTS_SHOWN, self._scheduler.hosts.values(), key=lambda host: host.visited)
+        busiest = heapq.nlargest(HOSTS_SHOWN, self._scheduler.hosts.values(), key=lambda host: host.visited)
         return Activity(
             state,
             note or self._awaited(now),
             os.getpid(),
             list(self._history),
-            [(url, round(now - began, 1)) for url, began in islice(requests.items(), _URLS_SHOWN)],
+            [(url, round(now - began, 1)) for url, began in islice(requests.items(), URLS_SHOWN)],
             len(requests),
             [(host.name, host.visited) for host in busiest if host.visited],
             self.parked,

@@ -1,6 +1,7 @@
 """Every setting, declared once. The XML loader, the XSD, the options and the reference page derive from this."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, SecretStr
@@ -118,6 +119,13 @@ class Settings(BaseModel):
     @property
     def workers(self) -> int:
         return self.given_workers or available_cores()
+
+    def limit_reached(self, counters: Mapping[str, int]) -> str:
+        """What to tell the user, if a limit keeps the crawl from the rest of its queue."""
+        for name, limit, counter in (("MaxWords", self.max_words, "words"), ("MaxPages", self.max_pages, "visited")):
+            if limit and counters.get(counter, 0) >= limit and counters.get("queued"):
+                return f"{name} is reached. Raise it and resume to go on."
+        return ""
 
     def policy(self, scope: Scope | None) -> Policy:
         return Policy(

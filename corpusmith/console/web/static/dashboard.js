@@ -29,7 +29,8 @@ async function refreshStats() {
   const hasEnded = ENDED.includes(stats.state);
   byId("dashboard-view").classList.add("loaded");
   byId("corpus-name").textContent = stats.folder.split("/").at(-1);
-  byId("corpus-facts").textContent = `Begun ${day(stats.started)} · ${bytes(stats.downloaded_bytes)} downloaded`;
+  const nodes = stats.nodes.length ? ` · ${counted(stats.nodes.length, "node")}` : "";
+  byId("corpus-facts").textContent = `Begun ${day(stats.started)} · ${bytes(stats.downloaded_bytes)} downloaded${nodes}`;
   byId("corpus-name").title = stats.folder;
   Object.assign(byId("state"), { textContent: stats.state, className: `badge ${stats.state}` });
   const parked = stats.parked.hosts ? `${counted(stats.parked.hosts, "host")} parked.` : "";

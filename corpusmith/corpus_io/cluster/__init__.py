@@ -1,0 +1,1 @@
+"""What the nodes of one crawl share in MySQL: leases on their own lives, on hosts, addresses and files."""

@@ -1,0 +1,223 @@
+"""One run of a crawl on nodes, seen from the process that started it. It fetches nothing itself."""
+
+import asyncio
+import heapq
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from urllib.request import getproxies_environment
+
+from pydantic import ByteSize
+
+from corpusmith.corpus_io.cluster.roster import Member, Roster
+from corpusmith.corpus_io.database.base import DatabaseAwayError
+from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.corpus_io.work import Parked
+from corpusmith.crawler import clock
+from corpusmith.crawler.cluster.actors import Nodes, Place
+from corpusmith.crawler.cluster.node import Assignment
+from corpusmith.crawler.history import History
+from corpusmith.crawler.reports.activity import Activity, State
+from corpusmith.crawler.reports.monitor import HOSTS_SHOWN, URLS_SHOWN
+from corpusmith.crawler.rules.settings import Settings
+from corpusmith.crawler.scheduler import end_of_patience
+
+log = logging.getLogger(__name__)
+
+_ROUND_SECONDS = 0.25
+# Ray restarts an actor that died, but not one that hangs.
+_HUNG_SECONDS = 60
+_ASK_AGAIN_SECONDS, _DYING_SECONDS = 1, 10
+
+
+@dataclass(slots=True)
+class _Seat:
+    """What the coordinator knows of one actor."""
+
+    index: int
+    asking: asyncio.Task[Place | str | None] | None = None
+    ask_at: float = 0
+    refusal: str = ""
+    place: Place | None = None
+    epoch: int = 0
+    life: asyncio.Task[bool] | None = None
+    silent_since: float | None = None
+
+
+class Cluster:
+    def __init__(self, settings: Settings, nodes: Nodes, roster: Roster, history: History) -> None:
+        assert settings.login
+        self._away_because = ""
+        self._settings, self._login = settings, settings.login
+        self._nodes, self._roster, self._history = nodes, roster, history
+        self._seats = [_Seat(index) for index in range(len(nodes))]
+        self._members: list[Member] = []
+        self._is_stopping = self._is_finished = False
+        self._failure: BaseException | None = None
+
+    @property
+    def database_outage(self) -> str:
+        return self._roster.silence or self._away_because
+
+    def stop(self) -> None:
+        self._is_stopping = True
+
+    async def run(self) -> Activity:
+        """Until there is nothing more to do, or `stop` is called."""
+        skew = await self._roster.server_time() - clock.now()
+        self._history = History(self._history.quiet_since + skew, self._history.resumed_at + skew)
+        try:
+            parked = await self._coordinate(skew)
+        finally:
+            self._kill_the_living()
+            for task in filter(None, (task for seat in self._seats for task in (seat.asking, seat.life))):
+                task.cancel()
+        if self._failure:
+            raise self._failure
+        if self._is_finished:
+            return Activity(State.FINISHED, self._settings.limit_reached(self._roster.state.counters), parked=parked)
+        return Activity(State.STOPPED, "Resume to go on.", parked=parked)
+
+    def activity(self) -> Activity:
+        working = [member for member in self._members if member.activity and not member.is_overdue]
+        merged = _merged([Activity.parse(member.activity) for member in working])
+        note = merged.note
+        if self.database_outage:
+            note = f"Waiting for the database. {self.database_outage}"
+        elif not self._is_stopping and (
+            absent := [seat for seat in self._seats if (seat.epoch or seat.refusal) and not _works(seat)]
+        ):
+            note = f"Waiting for node {', '.join(str(seat.index + 1) for seat in absent)}. {absent[0].refusal}".strip()
+        state = State.STOPPING if self._is_stopping else State.RUNNING
+        return replace(merged, state=state, note=note, nodes=[member.name for member in working])
+
+    async def _coordinate(self, skew: float) -> Parked:
+        while True:
+            try:
+                await self._round(skew)
+                self._away_because = ""
+                if self._is_stopping and not self._members:
+                    await self._cut_a_last_time()
+                    return await self._roster.parked_hosts(HOSTS_SHOWN)
+            except DatabaseAwayError as error:
+                self._away_because = "" if error.is_contention else str(error)
+            await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _cut_a_last_time(self) -> None:
+        """A node that was taken over may have appended since, and nobody resumes a crawl that is finished."""
+        if lives := {seat.epoch: seat.life for seat in self._seats if seat.life}:
+            self._kill_the_living()
+            await asyncio.wait(lives.values(), timeout=_DYING_SECONDS)
+            await self._roster.end(lives, are_gone=False)
+
+    def _kill_the_living(self) -> None:
+        for seat in self._seats:
+            if seat.life and not seat.life.done():
+                self._nodes.restart(seat.index)
+
+    async def _round(self, skew: float) -> None:
+        roster = self._roster
+        self._members = await roster.members()
+        await self._take_over_from_silent()
+        for seat in self._seats:
+            await self._clear_up_after(seat)
+        await roster.free_addresses(max(self._settings.delay, self._settings.ip_delay))
+        await roster.publish()
+        if not (self._is_stopping or any(map(_works, self._seats)) or await self._nodes.has_machines()):
+            self._failure = CorpusmithError("Ray has no machine left. Resume to go on; no page is lost.")
+            self._is_stopping = True
+        if not self._is_stopping:
+            has_work = await roster.has_work(end_of_patience(self._history.resumed_at - skew) + skew)
+            self._is_finished = not has_work or bool(self._settings.limit_reached(roster.state.counters))
+            self._is_stopping |= self._is_finished
+        await (roster.ask_all_to_stop() if self._is_stopping else self._seat_nodes())
+        self._members = await roster.members()
+
+    async def _take_over_from_silent(self) -> None:
+        if overdue := {member.epoch: member.name for member in self._members if member.is_overdue}:
+            await self._roster.end(overdue, are_gone=False)
+            log.warning("No word from %s. The other nodes take over.", " and ".join(overdue.values()))
+        present = {member.epoch for member in self._members if not member.is_overdue}
+        for seat in self._seats:
+            if seat.life and seat.epoch not in present:
+                seat.silent_since = seat.silent_since or clock.now()
+                if clock.now() - seat.silent_since > _HUNG_SECONDS:
+                    seat.silent_since = clock.now()
+                    self._nodes.restart(seat.index)
+
+    async def _clear_up_after(self, seat: _Seat) -> None:
+        """Also after a takeover, as a node that woke may have appended before it noticed."""
+        if not (seat.life and seat.life.done()):
+            return
+        # Ray also reports a node that it merely cannot reach, and that one may fetch until its lease is over.
+        has_returned = bool(seat.life.exception() or seat.life.result())
+        if not has_returned and any(member.epoch == seat.epoch and not member.is_overdue for member in self._members):
+            return
+        await self._roster.end([seat.epoch], are_gone=has_returned)
+        if failure := seat.life.exception():
+            self._failure, self._is_stopping = self._failure or failure, True
+        seat.life, seat.silent_since, seat.ask_at = None, None, clock.now() + _ASK_AGAIN_SECONDS
+
+    async def _seat_nodes(self) -> None:
+        """All that are ready are enrolled before any begins, so that the first does not take every host."""
+        ready = []
+        for seat in self._seats:
+            if seat.asking and seat.asking.done():
+                answer, seat.asking = seat.asking.result(), None
+                seat.refusal = answer if isinstance(answer, str) else ""
+                if isinstance(answer, Place):
+                    seat.place = answer
+                    ready.append((seat, answer))
+                else:
+                    seat.ask_at = clock.now() + _ASK_AGAIN_SECONDS
+            elif not (seat.asking or seat.life) and clock.now() >= seat.ask_at:
+                seat.asking = asyncio.create_task(self._nodes.place_of(seat.index, self._login))
+        for seat, place in ready:
+            seat.epoch = await self._roster.enrol(f"node {seat.index + 1} ({place.machine}, process {place.pid})")
+        for seat, place in ready:
+            assignment = Assignment(
+                seat.epoch,
+                self._roster.folder,
+                self._settings_at(place),
+                self._login,
+                self._history,
+                getproxies_environment(),
+            )
+            seat.life = asyncio.create_task(self._nodes.live(seat.index, assignment))
+
+    def _settings_at(self, place: Place) -> Settings:
+        """Nodes share their machine's cores, and the crawl's bandwidth."""
+        settings = self._settings
+        neighbours = sum(bool(seat.place and seat.place.machine == place.machine) for seat in self._seats)
+        bandwidth = settings.max_bandwidth and ByteSize(max(settings.max_bandwidth // len(self._seats), 1))
+        workers = settings.given_workers or max(place.cores // neighbours, 1)
+        return settings.model_copy(update={"given_workers": workers, "max_bandwidth": bandwidth})
+
+
+def _works(seat: _Seat) -> bool:
+    return bool(seat.life and not seat.life.done() and not seat.silent_since)
+
+
+def _merged(activities: Sequence[Activity]) -> Activity:
+    seconds = zip_longest(*(reversed(one.pages_each_second) for one in activities), fillvalue=0)
+    busiest = Counter[str]()
+    for one in activities:
+        busiest.update(dict(one.busiest_hosts))
+    notes = [one.note for one in activities if one.note]
+    is_moving = any(any(one.pages_each_second[-2:]) for one in activities)
+    # Each node sees the disk fill at its own pace.
+    paces = [1 / max(one.disk_days_left, 1e-9) for one in activities if one.disk_days_left is not None]
+    return Activity(
+        State.RUNNING,
+        notes[0] if notes and not is_moving else "",
+        pages_each_second=[*map(sum, seconds)][::-1],
+        fetching=heapq.nlargest(
+            URLS_SHOWN, (url for one in activities for url in one.fetching), key=lambda url: url[1]
+        ),
+        open_requests=sum(one.open_requests for one in activities),
+        busiest_hosts=busiest.most_common(HOSTS_SHOWN),
+        parked=max((one.parked for one in activities), key=lambda parked: parked.hosts, default=Parked()),
+        disk_days_left=round(1 / sum(paces), 2) if paces else None,
+    )

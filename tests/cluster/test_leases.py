@@ -1,0 +1,135 @@
+"""What nodes share in the database, without Ray."""
+
+import asyncio
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import pytest
+
+from corpusmith.corpus_io.cluster.node_store import open_node_store
+from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
+from corpusmith.corpus_io.cluster.roster import take_turn
+from corpusmith.corpus_io.records import Fingerprint
+from corpusmith.corpus_io.work import Batch, Discovery
+from corpusmith.crawler import clock
+from corpusmith.crawler.net.leases import AddressLeases
+from tests.support.series import checked_urls, contents
+from tests.support.storage import Storage, document, urls
+
+
+@pytest.fixture
+def storage(tmp_path, mariadb):
+    return Storage(tmp_path / "corpus", mariadb.new_login(), file_size=3000)
+
+
+@asynccontextmanager
+async def cluster(storage, count):
+    """The roster, and each node's store and pulse."""
+    async with storage.open() as store, AsyncExitStack() as stack:
+        roster, stores, pulses = store.roster(), [], []
+        for _ in range(count):
+            pulses.append(pulse := Pulse(storage.login, await roster.enrol("node")))
+            stack.push_async_callback(pulse.close)
+            await pulse.renew("")
+            stores.append(await stack.enter_async_context(open_node_store(storage.folder, storage.login, 3000, pulse)))
+        yield roster, stores, pulses
+        await roster.publish()
+
+
+async def test_copies_that_nodes_commit_at_once_are_kept_once(storage):
+    def pages(host):
+        prints = (Fingerprint((number if number % 2 else hash((host, number)),), b"") for number in range(10))
+        return [document(f"http://{host}.test/{n}")._replace(fingerprint=one) for n, one in enumerate(prints)]
+
+    async with cluster(storage, 3) as (_, stores, _):
+        batches = [await storage.batch_of(store, pages(host)) for store, host in zip(stores, "abc", strict=True)]
+        await asyncio.gather(*(store.commit(batch) for store, batch in zip(stores, batches, strict=True)))
+
+    assert len(checked_urls(storage.path, in_one_order=False)) == 5 + 3 * 5
+    assert await storage.problems() == []
+
+
+async def test_a_takeover_ends_a_frozen_nodes_lock_and_it_can_never_commit_again(storage):
+    async with cluster(storage, 2) as (roster, (frozen, other), (pulse, _)):
+        await frozen.commit(await storage.batch_of(frozen, map(document, urls(2))))
+        late = await storage.batch_of(frozen, map(document, urls(5, first=2)))
+        await frozen._database.begin(writing=True)
+        await take_turn(frozen._database)
+
+        await roster.end([pulse.epoch], are_gone=False)
+        before = contents(storage.path)
+        await other.commit(late)
+
+        with pytest.raises(EndedError):
+            await frozen.commit(late)
+        with pytest.raises(EndedError):
+            await pulse.renew("")
+    assert not pulse.is_valid and before.items() < contents(storage.path).items()
+    assert sorted(checked_urls(storage.path, in_one_order=False)) == urls(7) and await storage.problems() == []
+
+
+async def test_what_a_late_node_appends_is_cut_away_and_nobody_else_writes_its_files(storage):
+    async with cluster(storage, 2) as (_, stores, _):
+        for number, store in enumerate(stores):
+            await store.commit(await storage.batch_of(store, [document(*urls(1, number))]))
+    before = contents(storage.path)
+    with (storage.path / "INFO/info001.txt").open("ab") as file:
+        file.write(b"written after the takeover")
+
+    assert await storage.problems() == []
+    await storage.add(urls(1, first=2))
+
+    assert before.items() < contents(storage.path).items() and checked_urls(storage.path) == urls(3)
+
+
+async def test_hosts_are_shared_out_and_a_node_that_has_too_many_is_told(storage):
+    async with cluster(storage, 3) as (roster, stores, pulses):
+        await stores[0].commit(Batch(discoveries=[Discovery(f"http://{n}.test/", 0) for n in range(30)]))
+        shares = [(await store.exchange_hosts([], 100, clock.now()))[0] for store in stores]
+        assert [len(share) for share in shares] == [10] * 3 and len({host.id for s in shares for host in s}) == 30
+
+        await roster.end([pulses[1].epoch, pulses[2].epoch], are_gone=False)
+        assert len((await stores[0].exchange_hosts([], 100, clock.now()))[0]) == 20
+        await roster.enrol("one more")
+        await stores[0].exchange_hosts([], 100, clock.now())
+        assert stores[0].surplus_hosts == 15
+
+
+async def test_three_nodes_that_want_one_address_all_get_turns_and_never_at_once(storage, monkeypatch):
+    monkeypatch.setattr("corpusmith.crawler.net.leases._SHORTEST_TURN_SECONDS", 0.2)
+    asking, served = set(), set()
+
+    async def keep(leases):
+        while len(served) < 3:
+            await leases.exchange()
+            await asyncio.sleep(0.02)
+
+    async def ask(leases):
+        while True:
+            lease = await leases.enter("192.0.2.1")
+            asking.add(leases)
+            await asyncio.sleep(0.01)
+            assert asking == {leases}
+            served.add(asking.pop())
+            lease.leave(clock.now())
+
+    async with cluster(storage, 3) as (_, _, pulses), asyncio.TaskGroup() as tasks:
+        nodes = [AddressLeases(pulse, 0) for pulse in pulses]
+        askers = [tasks.create_task(ask(leases)) for leases in nodes]
+        await asyncio.gather(*map(keep, nodes))
+        for asker in askers:
+            asker.cancel()
+
+
+async def test_a_database_of_schema_1_opens_whole(tmp_path, login):
+    storage = Storage(tmp_path / "corpus", login)
+    await storage.add(urls(3))
+    for table in ("CrawlNode", "HostLease", "AddressLease", "FileLease"):
+        await storage.sql(f"DROP TABLE {table}")
+    await storage.sql("UPDATE CrawlSession SET SchemaVersion = 1")
+
+    assert await storage.problems() == []
+    await storage.add(urls(2, first=3))
+
+    assert checked_urls(storage.path) == urls(5) and await storage.sql("SELECT SchemaVersion FROM CrawlSession") == [
+        (2,)
+    ]
