@@ -92,8 +92,8 @@ def test_input_past_a_limit_is_refused_or_cut_and_counted(crawler, site):
     site.page("/good")
     site["/nested"] = "<div>" * 200_000 + "text"
     site["/links"] = article("links", body="".join(f'<a href="/skip/{n}"></a>' for n in range(MAX_LINKS + 1)))
-    site.robots("User-agent: *\n" + "# padding\n" * 60_000)
-    crawler.crawl(site.url(), Exclude="/skip/")
+    site.robots("User-agent: *\nDisallow: /skip/\n" + "# padding\n" * 60_000)
+    crawler.crawl(site.url())
     assert "nested" in crawler.why(site.url("/nested")).rpartition("(")[2]
     assert crawler.stats()["read_in_part"] == {"links": 1, "robots.txt or tdmrep.json": 1}
     assert len(crawler.stored()) == 3
