@@ -8,6 +8,7 @@ import pytest
 from corpusmith.corpus_io.cluster.node_store import open_node_store
 from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
 from corpusmith.corpus_io.cluster.roster import take_turn
+from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.records import Fingerprint
 from corpusmith.corpus_io.work import Batch, Discovery
 from corpusmith.crawler import clock
@@ -65,6 +66,17 @@ async def test_a_takeover_ends_a_frozen_nodes_lock_and_it_can_never_commit_again
             await pulse.renew("")
     assert not pulse.is_valid and before.items() < contents(storage.path).items()
     assert sorted(checked_urls(storage.path, in_one_order=False)) == urls(7) and await storage.problems() == []
+
+
+async def test_roster_and_pulse_report_a_lost_connection_once_and_go_on(storage, mariadb):
+    async with cluster(storage, 1) as (roster, _, [pulse]):
+        for one in (roster, pulse):
+            [(connection,)] = await one._run("SELECT CONNECTION_ID()")
+            mariadb.sql(f"KILL {connection}")
+
+            with pytest.raises(DatabaseAwayError):
+                await one.server_time()
+            assert await one.server_time() == pytest.approx(clock.now(), abs=10)
 
 
 async def test_what_a_late_node_appends_is_cut_away_and_nobody_else_writes_its_files(storage):

@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection
 
-from corpusmith.corpus_io.cluster.roster import LEASE_SECONDS, NOW
-from corpusmith.corpus_io.database.base import DatabaseAwayError, MySQLLogin, Row, chunks, marks
+from corpusmith.corpus_io.cluster.connection import NOW, Reconnecting
+from corpusmith.corpus_io.cluster.roster import LEASE_SECONDS
+from corpusmith.corpus_io.database.base import MySQLLogin, chunks, marks
 from corpusmith.corpus_io.database.mysql import MySQL
 
 # The node stops this much before others may take over.
@@ -20,12 +20,10 @@ class EndedError(Exception):
     """The coordinator has given this node's work to others."""
 
 
-class Pulse:
-    """One task uses it at a time. Its methods raise DatabaseAwayError, and may then be called again."""
-
+class Pulse(Reconnecting):
     def __init__(self, login: MySQLLogin, epoch: int) -> None:
+        super().__init__(MySQL(login), _ANSWER_SECONDS)
         self.epoch = epoch
-        self._database, self._is_connected = MySQL(login), False
         self._valid_until = 0.0
 
     @property
@@ -52,9 +50,6 @@ class Pulse:
             raise EndedError
         self._valid_until = asked_at + LEASE_SECONDS - _MARGIN_SECONDS
         return bool(rows[0][0])
-
-    async def server_time(self) -> float:
-        return float((await self._run(f"SELECT {NOW}"))[0][0])
 
     async def ask_for(self, addresses: Collection[str]) -> list[str]:
         """Those that are ours now. For the others we are next in line, unless another node is."""
@@ -86,14 +81,5 @@ class Pulse:
     async def close(self) -> None:
         await self._database.close()
 
-    async def _run(self, sql: str, parameters: Row = ()) -> Sequence[tuple[Any, ...]]:
-        was_connected, self._is_connected = self._is_connected, False
-        try:
-            async with asyncio.timeout(_ANSWER_SECONDS):
-                if not was_connected:
-                    await self._database.connect(exclusive=False)
-                rows = await self._database.run(sql, parameters)
-        except TimeoutError as error:
-            raise DatabaseAwayError(f"There is no answer from {self._database.name}.") from error
-        self._is_connected = True
-        return rows
+    async def _connect(self) -> None:
+        await self._database.connect(exclusive=False)

@@ -5,12 +5,12 @@ storage logic is that of a single writer.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 from corpusmith.corpus_io import binding, hosts
+from corpusmith.corpus_io.cluster.connection import NOW, Reconnecting
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, chunks
 from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
@@ -19,8 +19,6 @@ from corpusmith.corpus_io.work import Parked
 from corpusmith.corpus_io.writer import FileNumber, cut_files_of_node
 
 LEASE_SECONDS = 15
-NOW = "UNIX_TIMESTAMP(NOW(6))"
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,13 +54,10 @@ async def end_all(database: Database) -> float:
     return await last_loss(database)
 
 
-class Roster:
-    """Its methods raise DatabaseAwayError, and may then be called again."""
-
+class Roster(Reconnecting):
     def __init__(self, folder: CorpusFolder, database: Database) -> None:
-        self.folder, self._database = folder, database
-        self.state = folder.manifest()
-        self._is_connected = False
+        super().__init__(database)
+        self.folder, self.state = folder, folder.manifest()
 
     @property
     def silence(self) -> str:
@@ -80,7 +75,7 @@ class Roster:
 
     async def members(self) -> list[Member]:
         sql = f"SELECT Epoch, Name, LeasedUntil < {NOW}, COALESCE(Activity, '') FROM CrawlNode WHERE NOT IsEnded"
-        return [Member(*row) for row in await self._on_connection(lambda: self._database.run(sql))]
+        return [Member(*row) for row in await self._run(sql)]
 
     async def ask_all_to_stop(self) -> None:
         # Row by row, as a frozen node may hold the lock on its own.
@@ -150,23 +145,8 @@ class Roster:
     async def parked_hosts(self, limit: int) -> Parked:
         return await self._on_connection(lambda: hosts.parked(self._database, limit))
 
-    async def server_time(self) -> float:
-        return float((await self._run(f"SELECT {NOW}"))[0][0])
-
-    async def _run(self, sql: str) -> Sequence[tuple[Any, ...]]:
-        return await self._on_connection(lambda: self._database.run(sql))
-
-    async def _on_connection(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
-        if not self._is_connected:
-            await self._database.connect(exclusive=True)
-            await binding.require_bound(self._database, self.folder)
-            # While we wait behind a frozen node, nobody else would notice that it is.
-            await self._database.run(f"SET SESSION innodb_lock_wait_timeout = {LEASE_SECONDS}")
-        self._is_connected = False
-        try:
-            result = await work()
-        except DatabaseAwayError:
-            await self._database.close()
-            raise
-        self._is_connected = True
-        return result
+    async def _connect(self) -> None:
+        await self._database.connect(exclusive=True)
+        await binding.require_bound(self._database, self.folder)
+        # While we wait behind a frozen node, nobody else would notice that it is.
+        await self._database.run(f"SET SESSION innodb_lock_wait_timeout = {LEASE_SECONDS}")
