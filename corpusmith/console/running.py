@@ -1,7 +1,6 @@
 """Runs a session in this process or as a daemon, and tells how it ended."""
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import Callable
@@ -26,6 +25,7 @@ from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 from corpusmith.crawler.beginning import check_new, record_session
+from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.session import Session
@@ -110,9 +110,7 @@ def _run(folder: CorpusFolder, configuration: Configuration, prepare: Callable[[
         for warning in configuration.warnings:
             log.warning("%s", warning)
         session = Session(folder, lambda: load(config).settings, on_crawling, nodes)
-        # What is loaded by now lives for good, and a crawl makes few cycles.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        collect_rarely()
         with nullcontext() if manner.detaches else watching_meanwhile(folder):
             uvloop.run(session.run(settings))
             for number in (signal.SIGINT, signal.SIGTERM):  # an impatient second one must not turn success into failure

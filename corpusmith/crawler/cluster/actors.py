@@ -1,7 +1,6 @@
 """The nodes as Ray actors."""
 
 import asyncio
-import gc
 import logging
 import os
 import secrets
@@ -22,6 +21,7 @@ from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.crawler.cluster.node import Assignment, Node
+from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.rules.settings import Settings, available_cores
 
 _START_SECONDS, _CONNECT_SECONDS, _FILE_SECONDS = 120, 5, 5
@@ -67,8 +67,7 @@ class NodeActor:
         return place
 
     def live(self, assignment: Assignment) -> Exception | bool:
-        gc.freeze()
-        gc.set_threshold(20_000)
+        collect_rarely()
         with self._open_log(assignment.folder.log_of_node(self._number)):
             return uvloop.run(Node(assignment).live()) or True
 

@@ -1,6 +1,5 @@
 """A worker process: takes a handler, then answers batches of jobs until its parent hangs up or dies."""
 
-import gc
 import os
 import pickle
 import signal
@@ -11,6 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, BinaryIO
 
+from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.judging.messages import HEADER, JOB_CPU_SECONDS, JobFailedError, frame
 
 
@@ -36,8 +36,7 @@ def _answers(handler: Callable[[Sequence[Any]], list[Any]], jobs: Sequence[Any])
 def _serve(channel: socket.socket) -> None:
     incoming, outgoing = channel.makefile("rb"), channel.makefile("wb")
     handler = _receive(incoming)
-    gc.freeze()
-    gc.set_threshold(50_000)
+    collect_rarely(50_000)
     answers: list[Any] = []  # the first, empty one says that the worker is ready
     while True:
         outgoing.writelines(frame(answers))
