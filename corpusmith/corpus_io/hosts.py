@@ -116,9 +116,8 @@ async def wake_due(database: Database, now: float) -> None:
     )
 
 
-async def claim(database: Database, room: int, now: float) -> tuple[list[ClaimedHost], Unclaimed]:
-    """Hands the scheduler up to `room` hosts that may be asked now, those with the oldest links first."""
-    await wake_due(database, now)
+async def claim(database: Database, room: int) -> tuple[list[ClaimedHost], Unclaimed]:
+    """Hands the scheduler up to `room` hosts that are ready, those with the oldest links first."""
     rows = await database.run(
         "SELECT ID, Name, TimesParked, Debt, Visited, COALESCE(Memory, ''), TrapsOff, HeadID "
         f"FROM Domain {database.by_index('DomainByHead')} WHERE State = 'ready' ORDER BY HeadID LIMIT ?",

@@ -139,7 +139,8 @@ class Store:
 
         async def exchange() -> tuple[list[ClaimedHost], Unclaimed]:
             await hosts.release(self._database, released)
-            return await self._claim(released, room, now)
+            await hosts.wake_due(self._database, now)
+            return await self._claim(released, room)
 
         return await self._transact(exchange)
 
@@ -164,10 +165,8 @@ class Store:
     async def _confirmed(self, sifted: Sifted, batch: Batch) -> Sifted:
         return sifted
 
-    async def _claim(
-        self, released: Sequence[ReleasedHost], room: int, now: float
-    ) -> tuple[list[ClaimedHost], Unclaimed]:
-        return await hosts.claim(self._database, room, now)
+    async def _claim(self, released: Sequence[ReleasedHost], room: int) -> tuple[list[ClaimedHost], Unclaimed]:
+        return await hosts.claim(self._database, room)
 
     async def _announce(self) -> None:
         await asyncio.to_thread(self.folder.save_manifest, self.state)

@@ -104,18 +104,15 @@ class NodeStore(Store):
         self._being_visited = _visited_in(batch)
         return sifted
 
-    async def _claim(
-        self, released: Sequence[ReleasedHost], room: int, now: float
-    ) -> tuple[list[ClaimedHost], Unclaimed]:
+    async def _claim(self, released: Sequence[ReleasedHost], room: int) -> tuple[list[ClaimedHost], Unclaimed]:
         """No more than this node's share of the hosts that have work."""
         database = self._database
         ids = await hosts.ids_of(database, (host.name for host in released))
         await database.run_for_all("DELETE FROM HostLease WHERE DomainID IN ({})", ids.values())
         [(nodes,)] = await database.run("SELECT COUNT(*) FROM CrawlNode WHERE NOT IsEnded")
         [(held,)] = await database.run("SELECT COUNT(*) FROM HostLease WHERE Epoch = ?", [self._epoch])
-        await hosts.wake_due(database, now)
         share = math.ceil(await hosts.count_in(database, "active ready", nodes * (held + room)) / nodes)
-        claimed, unclaimed = await hosts.claim(database, max(min(room, share - held), 0), now)
+        claimed, unclaimed = await hosts.claim(database, max(min(room, share - held), 0))
         await database.insert("HostLease", "DomainID, Epoch", ((host.id, self._epoch) for host in claimed))
         self.surplus_hosts = held - share if held > _TOLERATED_SHARE * share + 1 else 0
         self.quiet_since = await roster.last_loss(database)
