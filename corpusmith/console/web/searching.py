@@ -59,7 +59,9 @@ class Searching:
 
         found = finder.concordance(query, _CONTEXT_CHARACTERS, go_on, is_exact=is_exact)
         if as_csv:
-            rows = csv_lines(("left", "match", "right", "url"), islice(found, _LINES_IN_CSV))
+            from corpusmith.corpus_io.search.finder import ConcordanceLine
+
+            rows = csv_lines(ConcordanceLine._fields, islice(found, _LINES_IN_CSV))
             text = await asyncio.to_thread("\r\n".join, rows)
             # Without the BOM, Excel takes UTF-8 for its local encoding.
             download = {"Content-Disposition": 'attachment; filename="concordance.csv"'}
