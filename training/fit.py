@@ -58,7 +58,7 @@ def fit(real: Sequence[Example], seed: int = 0) -> Model:
     plain = plain_examples(range(PLAIN_PAGES))
     vocabulary = learn_vocabulary([*real, *plain])
     examples = [*real, *map(without_case_and_punctuation, real), *plain]
-    features = [describe([example.outline], vocabulary) for example in examples]
+    features = [describe([example.outline], vocabulary)[0] for example in examples]
     importance = np.array([1.0 if example.complete else SNIPPET_WEIGHT for example in examples])
     importance[-len(plain) :] = PLAIN_WEIGHT
 

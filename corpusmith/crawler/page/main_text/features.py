@@ -59,15 +59,15 @@ class Features(NamedTuple):
     group_root: Array
 
 
-def describe(outlines: Sequence[Outline], vocabulary: Array) -> Features:
-    """The features of some pages end to end. Each has at least one block."""
+def describe(outlines: Sequence[Outline], vocabulary: Array) -> tuple[Features, Runs]:
+    """The features of some pages end to end, and which blocks are whose. Each page has at least one."""
     tree = group_blocks(outlines)
     words, word_starts = number_words(chain.from_iterable(outline.names for outline in outlines), vocabulary)
     blocks, amounts = _describe_blocks(outlines, tree.blocks, tree.node_kinds.take(tree.block_node))
     previous, following = np.arange(-1, len(blocks) - 1), np.arange(1, len(blocks) + 1)
     previous[tree.blocks.starts] += 1
     following[tree.blocks.lasts] -= 1
-    return Features(
+    features = Features(
         blocks=blocks,
         groups=_describe_groups(amounts, tree),
         words=words,
@@ -85,6 +85,7 @@ def describe(outlines: Sequence[Outline], vocabulary: Array) -> Features:
         group_end=tree.group_end,
         group_root=tree.group_root,
     )
+    return features, tree.blocks
 
 
 def range_sums(values: Array, start: Array, end: Array, root: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from corpusmith.crawler.page.main_text.features import describe
-from corpusmith.crawler.page.main_text.grouping import Runs, integers
+from corpusmith.crawler.page.main_text.grouping import Runs
 from corpusmith.crawler.page.main_text.names import Array
 from corpusmith.crawler.page.main_text.network import Weights, score_blocks
 from corpusmith.crawler.page.main_text.outline import Outline
@@ -34,9 +34,9 @@ class Model:
         return [list(islice(verdicts, len(outline.texts))) for outline in outlines]
 
     def _judge_together(self, outlines: Sequence[Outline]) -> list[bool]:
-        features = describe(outlines, self.vocabulary)
+        features, pages = describe(outlines, self.vocabulary)
         _, scores = score_blocks(features, self.weights)
-        return choose(scores, features.lengths[:, 0], Runs.of(integers([len(outline.texts) for outline in outlines])))
+        return choose(scores, features.lengths[:, 0], pages)
 
     def save(self, path: Path) -> None:
         arrays = {name: values.astype(np.float16) for name, values in self.weights.items()}
