@@ -66,18 +66,18 @@ def export(
     path, format_ = _file_and_format(output, format_)
     recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), target.folder.manifest()
     job = Export(target.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
-    is_sharded = bool(shard_size or shard_pages)
+    is_sharded, pages = bool(shard_size or shard_pages), manifest.counters.get("outcome:stored")
     if output == "-":
         if is_sharded or (sys.stdout.isatty() and format_ in ("parquet", "warc")):
             raise WrongCallError("Shards cannot go to stdout, nor this format to a terminal. Name a file as --output.")
-        with progress_bar("Exporting", manifest.counters.get("outcome:stored")) as advance:
+        with progress_bar("Exporting", pages, beside_results=True) as advance:
             tally = job.to_stream(sys.stdout.buffer, advance)
         tell(f"Exported {_totals(tally)}.")
         return
     destination = Destination(path, is_sharded=is_sharded, overwrites=force)
     destination.check(target.folder)
     settings = {"Export settings": _export_settings(format_, recipe), "Crawl settings": _crawl_settings(target)}
-    with progress_bar("Exporting", manifest.counters.get("outcome:stored")) as advance:
+    with progress_bar("Exporting", pages) as advance:
         tally = job.to_files(destination, settings, advance)
     where = f"{destination.files:,} files in {path}/" if is_sharded else path
     say(f"Exported {_totals(tally)} to {where}. The data card is {destination.card}.")

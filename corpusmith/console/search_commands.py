@@ -4,7 +4,6 @@ import json
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -91,8 +90,7 @@ def concordance(
     if width is None:
         fits_screen = sys.stdout.isatty() and not (as_csv or as_json)
         width = min(max(shutil.get_terminal_size().columns // 4, 15), 60) if fits_screen else 50
-    # On a terminal the lines themselves show progress, and a bar would stand among them.
-    with nullcontext(lambda _: None) if sys.stdout.isatty() else progress_bar("Reading pages", None) as advance:
+    with progress_bar("Reading pages", None, beside_results=True) as advance:
         found = finder.concordance(query, width, advance, is_exact=exact)
         lines: Iterable[ConcordanceLine] = islice(found, limit or None)
         lines = sorted_lines(lines, sort) if sort else lines

@@ -48,8 +48,13 @@ def stream_lines(lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, total: int | None, *, counted: bool = True) -> Iterator[Callable[..., None]]:
+def progress_bar(
+    label: str, total: int | None, *, counted: bool = True, beside_results: bool = False
+) -> Iterator[Callable[..., None]]:
     """Yields a function that takes how much is done, and perhaps a new total. Quick work shows nothing."""
+    if beside_results and sys.stdout.isatty():  # they show the progress themselves, and a bar would stand among them
+        yield lambda *_: None
+        return
     with ExitStack() as shown:
         bar, due = None, time.monotonic() + (_FIRST_FRAME_SECONDS if sys.stderr.isatty() else _LINE_SECONDS)
 
