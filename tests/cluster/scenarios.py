@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import pytest
 
 from tests.support.network import is_in_private_network
 from tests.support.series import checked_urls
+from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 from tests.support.web import gaps
 
@@ -149,6 +151,24 @@ def test_a_stop_does_not_wait_for_a_frozen_node_and_cuts_what_it_wrote_late(web,
     assert running.signal(signal.SIGINT).wait().out.startswith("Stopped")
 
     assert len(checked_urls(crawler.folder, in_one_order=False)) == crawler.stats()["stored"]
+
+
+def test_watch_shows_the_nodes_and_stop_ends_them_with_all_committed(web, crawler):
+    sites = [web.site() for _ in range(4)]
+    crawler.run("start", crawler.configure(*(site.tree(500)[0] for site in sites), Delay=0.2), "--nodes", 2, "--detach")
+    piped = crawler.spawn("watch", crawler.folder)
+
+    with closing(Terminal(crawler, "watch", crawler.folder)) as terminal:
+        terminal.expect(r"[1-9]\.\d pages/s on 2 nodes")
+        stopped = crawler.run("stop", crawler.folder)
+        assert terminal.wait() == 0
+
+    stats = crawler.stats()
+    totals = f"Stopped: {stats['visited']} visited, {stats['stored']} stored"
+    assert stopped.out.startswith(totals) and totals in piped.wait().out and totals in terminal.text
+    assert 0 < stats["visited"] == sum(len(site.requests) for site in sites) and not stats["nodes"]
+    assert len(checked_urls(crawler.folder, in_one_order=False)) == stats["stored"]
+    wait_until(lambda: not crawler.processes(), "the local Ray to end")
 
 
 def test_a_crawl_whose_ray_is_gone_says_so_and_ends(site, crawler):
