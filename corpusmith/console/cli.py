@@ -11,6 +11,7 @@ from corpusmith.console import (
     corpus_commands,
     crawl_commands,
     export_command,
+    meta_command,
     operator_commands,
     report_commands,
     search_commands,
@@ -44,6 +45,7 @@ for _module in (
     export_command,
     search_commands,
     serve_command,
+    meta_command,
 ):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):

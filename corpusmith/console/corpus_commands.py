@@ -13,7 +13,7 @@ from corpusmith.console.setting_command import WithSettingOptions
 from corpusmith.console.terminal import say, tell
 
 _SHOWN_CHARACTERS = 600
-CLEANING_SETTINGS = ("Language", "Dedup", "Quality", "KeepReserved", "Compression", "FileSize", "Workers")
+CLEANING_SETTINGS = ("Language", "Dedup", "Quality", "KeepReserved", "Documents", "Compression", "FileSize", "Workers")
 
 
 @click.command()

@@ -1,26 +1,61 @@
 """The `serve` command."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.locate import locate
-from corpusmith.console.selection import host_name
+from corpusmith.console.selection import host_name, setting_value
+from corpusmith.corpus_io.folder import CorpusFolder
+
+if TYPE_CHECKING:
+    from corpusmith.crawler.rules.manners import Manners
+
+
+def _origin(text: str) -> str:
+    from corpusmith.corpus_io.urls import normalise, origin_of
+
+    if text != "*" and not ("*" not in text and "," not in text and normalise(text)):
+        raise click.BadParameter(f"{text!r} is no origin such as https://www.example.cz. Give each one, or * for all")
+    return text if text == "*" else origin_of(str(normalise(text)))
 
 
 @click.command()
-@click.argument("corpus", metavar="[DIR]", type=click.Path(path_type=Path), default=".")
+@click.argument("corpus", metavar="[DIR]", type=click.Path(path_type=Path), required=False)
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8350, or a free one]")
 @click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option(
     "--allow-host", "names", type=host_name, metavar="NAME", multiple=True, help="Another name of this server."
 )
-def serve(corpus: Path, port: int | None, bind: str, names: tuple[str, ...]) -> None:
-    """Serve a dashboard, the search and the stored pages to a browser.
+@click.option(
+    "--allow-origin", "origins", type=_origin, metavar="URL", multiple=True, help="A site whose pages may read live."
+)
+@click.option(
+    "--cache", type=setting_value("Seconds"), metavar="SECONDS", help="How long a live answer is kept.  [default: 60]"
+)
+@click.option(
+    "--rate", type=setting_value("PositiveCount"), metavar="N", help="Live URLs a minute for a caller.  [default: 300]"
+)
+@fetch_options(delay=0.1)
+def serve(
+    corpus: Path | None,
+    port: int | None,
+    bind: str,
+    names: tuple[str, ...],
+    origins: tuple[str, ...],
+    cache: float | None,
+    rate: int | None,
+    manners: "Manners",
+) -> None:
+    """Serve a corpus's dashboard and search, and live structured data.
 
     It prints a URL with a token. The variable CORPUSMITH_TOKEN sets a lasting one.
+    Without DIR it serves the corpus in the current folder, if there is one.
     """
-    target = locate(corpus)
+    target = locate(corpus or Path()) if corpus or CorpusFolder(Path()).has_session() else None
+    from corpusmith.console.web.live import Live
     from corpusmith.console.web.server import run
 
-    run(target, bind, port, names)
+    run(target, bind, port, names, Live(manners, origins, 60 if cache is None else cache, rate or 300))

@@ -1,5 +1,6 @@
 """Text for a terminal or a log, which no page may steer."""
 
+import json
 import re
 import signal
 import sys
@@ -25,6 +26,11 @@ def harmless(text: str) -> str:
 def say(text: str) -> None:
     """A result, on stdout."""
     click.echo(harmless(text))
+
+
+def say_json(value: object) -> None:
+    """One line, readable in any script, in which control characters are JSON's own escapes."""
+    click.echo(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", json.dumps(value, ensure_ascii=False)))
 
 
 def tell(text: str) -> None:

@@ -37,7 +37,8 @@ class Outcome(StrEnum):
     TIMEOUT = "timeout", "did not arrive within Timeout"
     CUT_SHORT = "cut-short", "arrived incomplete, or with broken compression"
     TOO_LARGE = "too-large", "is over the size limit"
-    MEDIA_TYPE = "media-type", "is neither HTML nor plain text"
+    MEDIA_TYPE = "media-type", "is neither HTML nor plain text, nor a document that `Documents` lets in"
+    BAD_DOCUMENT = "bad-document", "is a PDF or Word file that is damaged, or locked with a password"
 
     PARSER_FAILED = "parser-failed", "crashed the parser, or took too long to parse"
     NOINDEX = "noindex", "asks not to be indexed"

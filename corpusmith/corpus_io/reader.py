@@ -25,6 +25,9 @@ class Record:
     charset: str
     reservation: str | None
     saved: datetime
+    published: str | None
+    author: str | None
+    licence: str | None
     _info: Info = field(repr=False)
     _files: SeriesReader = field(repr=False, compare=False)
 
@@ -39,6 +42,10 @@ class Record:
     def original(self) -> str:
         """The page's source, read from disk on each call."""
         return self._files.body(self._info.original, self.url).decode(errors="replace")
+
+    def original_bytes(self) -> bytes:
+        """A PDF or Word file as it was sent, or a page's source in UTF-8."""
+        return self._files.source(self._info)[1]
 
 
 class Corpus:
@@ -74,4 +81,5 @@ class Corpus:
         saved = datetime.fromisoformat(info.saved)
         facts = info.facts
         described = facts.language, facts.words, facts.charset, facts.reservation or None
-        return Record(info.url, title, text, *described, saved, info, self._files)
+        published, author, licence = (value or None for value in facts.declared)
+        return Record(info.url, title, text, *described, saved, published, author, licence, info, self._files)

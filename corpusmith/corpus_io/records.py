@@ -13,6 +13,9 @@ import xxhash
 
 MARK = b"\x04"
 SKETCH_BYTES = 128
+MAX_DECLARED_BYTES = 500
+BASE64 = "base64"
+"""The charset of a source that is no text."""
 _NUMBERED = re.compile(r"\D+(\d{3,15})\D+")
 
 
@@ -44,6 +47,17 @@ def is_packed_file(file_name: str) -> bool:
     return file_name.endswith(".zst")
 
 
+class Declared(NamedTuple):
+    """What a page says of itself. Each is a clean line, and empty if it does not say."""
+
+    published: str = ""
+    author: str = ""
+    licence: str = ""
+
+
+NOTHING_DECLARED = Declared()
+
+
 class Facts(NamedTuple):
     """What INFO says of a page's content."""
 
@@ -53,6 +67,7 @@ class Facts(NamedTuple):
     media_type: str
     reservation: str
     """The outcome that the page would have had without `KeepReserved`, or nothing."""
+    declared: Declared = NOTHING_DECLARED
 
 
 class Fingerprint(NamedTuple):
@@ -124,6 +139,7 @@ class Info(NamedTuple):
             *(self.url, filtered.file, original.file, self.saved),
             *(filtered.offset, filtered.length, original.offset, original.length),
             *(facts.language, facts.words, facts.charset, facts.media_type, facts.reservation or "-", self.checksum),
+            *(value or "-" for value in facts.declared),
         )
         return "\t".join(map(str, columns)).encode() + b"\n"
 
@@ -137,7 +153,8 @@ class Info(NamedTuple):
         datetime.fromisoformat(saved)
         filtered = Span(filtered_file, filtered_offset, filtered_length)
         original = Span(original_file, original_offset, original_length)
-        facts = Facts(language, int(words), charset, media_type, reservation.removeprefix("-"))
+        declared = Declared(*("" if value == "-" else value for value in columns[14:17]))
+        facts = Facts(language, int(words), charset, media_type, reservation.removeprefix("-"), declared)
         return cls(url, filtered, original, saved, facts, checksum)
 
 

@@ -1,6 +1,7 @@
 """Reads records out of the series' files, and names the file when one is damaged."""
 
 import os
+from base64 import b64decode
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import BinaryIO
 from corpusmith.corpus_io.compression import unpack
 from corpusmith.corpus_io.errors import DamagedCorpusError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
-from corpusmith.corpus_io.records import Info, Series, Span, body_of, is_packed_file
+from corpusmith.corpus_io.records import BASE64, Info, Series, Span, body_of, is_packed_file
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, signed_hash
 
 _LONGEST_LINE = 2 * MAX_URL_LENGTH
@@ -66,6 +67,16 @@ class SeriesReader:
             return body_of(self.record(span), url)
         except ValueError as error:
             raise self._damaged(span.file, span.offset, error) from error
+
+    def source(self, info: Info) -> tuple[str, bytes]:
+        """Its Content-Type and its bytes: a document as it was sent, and text in UTF-8."""
+        body, facts = self.body(info.original, info.url), info.facts
+        if facts.charset != BASE64:
+            return f"{facts.media_type}; charset=utf-8", body
+        try:
+            return facts.media_type, b64decode(body)
+        except ValueError as error:
+            raise self._damaged(info.original.file, info.original.offset, error) from error
 
     def title_and_text(self, info: Info) -> tuple[str, str]:
         title, _, text = self.body(info.filtered, info.url).decode(errors="replace").partition("\n")

@@ -52,6 +52,13 @@ def normalise(link: str, base: str | None = None) -> str | None:
     return url if url == absolute else resolve(url)
 
 
+def as_requested(link: str, base: str | None = None) -> str | None:
+    """A link in its own spelling, as a server may insist on it, but without a fragment or a login."""
+    if (normal := normalise(link, base)) is None:
+        return None
+    return f"{origin_of(normal)}/{path_of(str(resolve(link, base)).partition('#')[0])}"
+
+
 def _respell(escape: re.Match[str]) -> str:
     if escape[1] is None:
         return "%25"

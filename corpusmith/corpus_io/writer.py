@@ -33,7 +33,9 @@ class CorpusWriter:
         sizes = {
             Series.FILTERED: [len(document.filtered) for document in documents],
             Series.ORIGINAL: [len(document.original) for document in documents],
-            Series.INFO: [len(document.url) + _RECORD_OVERHEAD for document in documents],
+            Series.INFO: [
+                len("".join([one.url, *one.facts.declared]).encode()) + _RECORD_OVERHEAD for one in documents
+            ],
             Series.WARC: [2 * (len(one.url) + len(one.head) + len(one.body)) + _RECORD_OVERHEAD for one in exchanges],
         }
         return {series: count for series in Series if (count := self._series[series].files_needed(sizes[series])) > 0}

@@ -225,7 +225,10 @@ async def open_crawl(
     share: "Share | None" = None,
 ) -> AsyncIterator[Crawl]:
     admission = Admission(settings, scope, await store.blocked_names())
-    async with open_fetcher(settings, scope.start_sites, admission.blocked, share.leases if share else None) as fetcher:
+    leases = share.leases if share else None
+    async with open_fetcher(
+        settings.manners, scope.start_sites, admission.blocked, leases, workers=workers.size
+    ) as fetcher:
         yield Crawl(admission, store, fetcher, workers, history, share)
 
 

@@ -23,7 +23,7 @@ from corpusmith.crawler.hosts.robots import rules_in
 from corpusmith.crawler.judging.policy import Judgement, judged
 from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.page.decoding import decompress
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type, may_be_document
 
 _GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
 _ROBOTS_PATH, _SITE_FILE_BYTES = "/robots.txt", 512_000
@@ -49,13 +49,17 @@ def total_bytes(sources: Sequence[CorpusFolder | Path]) -> int:
     )
 
 
-def captures_in(sources: Sequence[CorpusFolder | Path], on_damage: Callable[[str], None]) -> Iterator[Capture]:
+def captures_in(
+    sources: Sequence[CorpusFolder | Path], on_damage: Callable[[str], None], *, with_documents: bool
+) -> Iterator[Capture]:
     """A damaged WARC file gives the pages before its damage, and the other sources are still read."""
     before, site_files = 0, _SiteFiles()
     for source in sources:
         try:
             yield from (
-                _from_warc(source, before, site_files) if isinstance(source, Path) else _from_corpus(source, before)
+                _from_warc(source, before, site_files, with_documents)
+                if isinstance(source, Path)
+                else _from_corpus(source, before)
             )
         except DamagedArchiveError as error:
             on_damage(str(error))
@@ -68,10 +72,11 @@ def _from_corpus(folder: CorpusFolder, progress: int) -> Iterator[Capture]:
         facts = info.facts
         progress += info.original.length
         # The header's charset outranks what the source itself still declares.
+        content_type, source = files.source(info)
         download = Download(
             info.url,
-            files.body(info.original, info.url),
-            f"{facts.media_type}; charset=utf-8",
+            source,
+            content_type,
             reservation=next((outcome for outcome in Outcome if outcome == facts.reservation), None),
         )
         yield Capture(download, info.saved, progress, facts.charset)
@@ -99,7 +104,7 @@ class _SiteFiles:
         return page
 
 
-def _from_warc(path: Path, before: int, site_files: _SiteFiles) -> Iterator[Capture]:
+def _from_warc(path: Path, before: int, site_files: _SiteFiles, with_documents: bool) -> Iterator[Capture]:
     for response in read_responses(path, MAX_PAGE_BYTES):
         url = normalise(response.url)
         if not url or len(url) > MAX_URL_LENGTH:
@@ -107,7 +112,9 @@ def _from_warc(path: Path, before: int, site_files: _SiteFiles) -> Iterator[Capt
         download = Download.of(url, CIMultiDict(response.headers), response.body)
         if url.endswith((_ROBOTS_PATH, tdmrep.PATH)):
             site_files.note(download)
-        elif is_readable_type(download.content_type):
+        elif is_readable_type(download.content_type) or (
+            with_documents and may_be_document(download.content_type, url)
+        ):
             yield Capture(site_files.applied_to(download), response.date, before + response.offset)
 
 

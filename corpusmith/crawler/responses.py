@@ -1,6 +1,7 @@
 """What a response means for its link, as far as its status and headers tell."""
 
 import re
+from collections.abc import Mapping
 
 from aiohttp import ClientResponse
 
@@ -8,7 +9,13 @@ from corpusmith.corpus_io.outcomes import Outcome, http_outcome
 from corpusmith.corpus_io.urls import normalise, path_of
 from corpusmith.corpus_io.work import Link, Role, Visit
 from corpusmith.crawler.net.fetcher import Response
-from corpusmith.crawler.page.download import MAX_LIST_BYTES, MAX_PAGE_BYTES, is_readable_type, media_type
+from corpusmith.crawler.page.download import (
+    MAX_LIST_BYTES,
+    MAX_PAGE_BYTES,
+    is_readable_type,
+    may_be_document,
+    media_type,
+)
 
 MAX_REDIRECTS = 10
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
@@ -24,14 +31,15 @@ def is_url_list(link: Link, content_type: str) -> bool:
     return bool(_XML_OR_GZIP.fullmatch(kind)) and bool(_NAME_OF_LIST.search(path_of(link.url)))
 
 
-def body_limit(link: Link, answer: ClientResponse) -> int:
+def body_limit(link: Link, with_documents: bool, answer: ClientResponse) -> int:
     """0 for a body that is not worth reading."""
     content_type = answer.headers.get("Content-Type", "")
-    limit = MAX_LIST_BYTES if is_url_list(link, content_type) else MAX_PAGE_BYTES * is_readable_type(content_type)
+    is_wanted = has_text(link.url, answer.headers, with_documents)
+    limit = MAX_LIST_BYTES if is_url_list(link, content_type) else MAX_PAGE_BYTES * is_wanted
     return limit if (answer.content_length or 0) <= limit else 0
 
 
-def without_content(link: Link, response: Response) -> Visit | None:
+def without_content(link: Link, with_documents: bool, response: Response) -> Visit | None:
     """How the visit ends, unless there is a body to parse."""
     ended = Visit(link, http_outcome(response.status), wire_bytes=len(response.body))
     content_type = response.headers.get("Content-Type", "")
@@ -41,10 +49,24 @@ def without_content(link: Link, response: Response) -> Visit | None:
             return ended._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
         # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
         return ended._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])
+    is_wanted = has_text(link.url, response.headers, with_documents) or is_url_list(link, content_type)
+    refusal = refusal_of(response, is_wanted)
+    return ended._replace(outcome=refusal[0], detail=refusal[1]) if refusal else None
+
+
+def refusal_of(response: Response, is_wanted: bool) -> tuple[str, str] | None:
+    """The outcome and its detail, if a response that is no redirect has nothing to parse."""
     if response.headers.get("cf-mitigated") == "challenge":
-        return ended._replace(outcome=Outcome.CHALLENGE, detail=f"HTTP {response.status}")
+        return Outcome.CHALLENGE, f"HTTP {response.status}"
     if response.status not in (200, 203):
-        return ended
-    if not (is_readable_type(content_type) or is_url_list(link, content_type)):
-        return ended._replace(outcome=Outcome.MEDIA_TYPE, detail=content_type)
-    return None if response.is_whole else ended._replace(outcome=Outcome.TOO_LARGE)
+        return http_outcome(response.status), ""
+    if not is_wanted:
+        return Outcome.MEDIA_TYPE, response.headers.get("Content-Type", "")
+    return None if response.is_whole else (Outcome.TOO_LARGE, "")
+
+
+def has_text(url: str, headers: Mapping[str, str], with_documents: bool) -> bool:
+    content_type = headers.get("Content-Type", "")
+    return is_readable_type(content_type) or (
+        with_documents and may_be_document(content_type, url, headers.get("Content-Disposition", ""))
+    )

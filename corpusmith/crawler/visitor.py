@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
-from corpusmith.corpus_io.urls import normalise, origin_of, path_of, resolve
+from corpusmith.corpus_io.urls import as_requested, normalise, origin_of
 from corpusmith.corpus_io.work import Link, Role, Visit
 from corpusmith.crawler import clock, responses
 from corpusmith.crawler.admission import Admission
@@ -87,7 +87,7 @@ class Visitor:
         except Exception:
             self.page_budget.leave()
             raise
-        return responses.without_content(link, response) or Download.of(
+        return responses.without_content(link, self.settings.reads_documents, response) or Download.of(
             link.url,
             response.headers,
             response.body,
@@ -117,13 +117,12 @@ class Visitor:
         return None if reserved is None or host.must_leave else _Leave(robots, signal, reserved)
 
     async def _request(self, link: Link, robots: RobotsRules, errand: Errand) -> Response:
-        limit = partial(responses.body_limit, link)
+        limit = partial(responses.body_limit, link, self.settings.reads_documents)
         response = await self.fetcher.fetch(link.url, limit, errand)
-        if response.location is not None and normalise(response.location, link.url) == link.url:
-            # The server insists on its own spelling, such as one with a session id.
-            spelling = origin_of(link.url) + "/" + path_of(str(resolve(response.location, link.url)))
-            if robots.allows(spelling := spelling.partition("#")[0]):
-                return await self.fetcher.fetch(spelling, limit, errand)
+        # A server may insist on its own spelling, such as one with a session id.
+        is_respelled = response.location is not None and normalise(response.location, link.url) == link.url
+        if is_respelled and robots.allows(spelling := str(as_requested(str(response.location), link.url))):
+            return await self.fetcher.fetch(spelling, limit, errand)
         return response
 
     async def _probe(self, host: Host, waiting: Link, robots: RobotsRules, errand: Errand) -> str:
@@ -132,12 +131,15 @@ class Visitor:
         choices = (url for url in (host.last_good_url, f"{origin}/") if url.startswith(f"{origin}/"))
         allowed = (url for url in choices if robots.allows(url) and not self.admission.scope.exclusion(url))
         link = waiting._replace(url=next(allowed, f"{origin}/robots.txt"), role=Role.PAGE)
+        with_documents = self.settings.reads_documents
         try:
-            response = await self.fetcher.fetch(link.url, partial(responses.body_limit, link), errand)
+            response = await self.fetcher.fetch(link.url, partial(responses.body_limit, link, with_documents), errand)
         except FetchError as error:
             return error.outcome
         download = Download.of(link.url, response.headers, response.body)
-        return (responses.without_content(link, response) or await judged(self.workers, download)).outcome
+        return (
+            responses.without_content(link, with_documents, response) or await judged(self.workers, download)
+        ).outcome
 
     async def _judge(self, host: Host, link: Link, download: Download, errand: Errand) -> None:
         verdict = await judged(self.workers, download)

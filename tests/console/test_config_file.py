@@ -38,7 +38,7 @@ def refusal(read):
 def test_defaults_are_polite_and_paths_start_at_the_files_folder(read, tmp_path):
     settings = read(REQUIRED).settings
     assert (settings.target_path, settings.urls) == (tmp_path / "corpus", (URL,))
-    assert (settings.delay, settings.ip_delay, settings.timeout) == (1, 0.25, 30)
+    assert (settings.delay, settings.manners.ip_delay, settings.timeout) == (1, 0.25, 30)
     assert (settings.file_size, settings.max_pages, settings.login) == (300_000_000, None, None)
 
 

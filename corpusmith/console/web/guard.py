@@ -34,18 +34,20 @@ def chosen_token() -> str:
 class Guard:
     token: str
     names: Collection[str]
+    open_paths: Collection[str]
+    """Those that need no token, beside the static files."""
 
     def install(self, app: web.Application) -> None:
         @web.middleware
         async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
             if not self._is_own_name(request):
-                return _refusal(403, "This server does not go by that name. Add it with --allow-host.")
-            if not (request.path == "/" or request.path.startswith("/static/") or self._has_token(request)):
-                return _refusal(401, "Open the URL that `corpusmith serve` printed: it holds the token.")
+                return refusal(403, "This server does not go by that name. Add it with --allow-host.")
+            if not (request.path in self.open_paths or request.path.startswith("/static/") or self._has_token(request)):
+                return refusal(401, "Open the URL that `corpusmith serve` printed: it holds the token.")
             try:
                 return await handler(request)
             except CorpusmithError as error:
-                return _refusal(400 if isinstance(error, WrongCallError) else 500, str(error))
+                return refusal(400 if isinstance(error, WrongCallError) else 500, str(error))
 
         async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
             for name, value in _HEADERS.items():
@@ -66,5 +68,5 @@ class Guard:
         return given.isascii() and hmac.compare_digest(given, self.token)
 
 
-def _refusal(status: int, message: str) -> web.Response:
+def refusal(status: int, message: str) -> web.Response:
     return web.json_response({"error": message}, status=status)

@@ -48,6 +48,9 @@ def _described(page: Record) -> dict[str, Any]:
         "crawl_date": page.saved.isoformat(),
         "charset": page.charset,
         "reservation": page.reservation,
+        "published": page.published,
+        "author": page.author,
+        "licence": page.licence,
         "blocks": _kept_and_dropped(page),
     }
 
@@ -58,7 +61,7 @@ def _kept_and_dropped(page: Record) -> list[tuple[str, bool]]:
     from corpusmith.crawler.page.tree import parse_html
 
     try:
-        blocks = [] if page.media_type == "text/plain" else judge_blocks(parse_html(page.original()))
+        blocks = judge_blocks(parse_html(page.original())) if "html" in page.media_type else []
     except UnreadableError:  # stored under other limits
         blocks = []
     unplaced, kept = Counter(page.paragraphs), set()

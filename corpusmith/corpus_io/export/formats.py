@@ -10,7 +10,6 @@ from corpusmith.corpus_io.tokens.sentences import sentences
 from corpusmith.corpus_io.tokens.words import for_each_chunk_once, tokens_in_chunk
 from corpusmith.corpus_io.warc import warc_record
 
-_DOC_ATTRIBUTES = ("id", "url", "title", "lang", "crawl_date", "words", "reservation")
 _GLUE = "<g/>\n"
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -32,8 +31,9 @@ def vertical(page: ExportedPage) -> bytes:
 
 
 def _document(page: ExportedPage, paragraphs: str) -> bytes:
-    fields = page.fields()
-    attributes = " ".join(f'{name}="{_attribute(str(fields[name]))}"' for name in _DOC_ATTRIBUTES)
+    attributes = " ".join(
+        f'{name}="{_attribute(str(value))}"' for name, value in page.fields().items() if name != "text"
+    )
     return f"<doc {attributes}>\n<p>\n{paragraphs}</p>\n</doc>\n".encode()
 
 
@@ -60,19 +60,20 @@ def warc_of(files: SeriesReader) -> Encoder:
 
     def encode(page: ExportedPage) -> bytes:
         info = page.info
+        content_type, source = files.source(info)
         fields = {
             "WARC-Date": info.saved,
             "WARC-Target-URI": info.url,
             "WARC-Identified-Payload-Type": info.facts.media_type,
-            "Content-Type": f"{info.facts.media_type}; charset=utf-8",
+            "Content-Type": content_type,
             "Corpusmith-ID": page.id,
             "Corpusmith-Original-Charset": info.facts.charset,
             "Corpusmith-Language": info.facts.language,
             "Corpusmith-Words": str(page.words),
         }
-        if info.facts.reservation:
-            fields["Corpusmith-Reservation"] = info.facts.reservation
-        return warc_record("resource", fields, files.body(info.original, info.url))
+        said = {"reservation": info.facts.reservation, **page.declared._asdict()}
+        fields |= {f"Corpusmith-{name.title()}": value for name, value in said.items() if value}
+        return warc_record("resource", fields, source)
 
     return encode
 

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import xxhash
 
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
-from corpusmith.corpus_io.records import Info
+from corpusmith.corpus_io.records import Declared, Info
 from corpusmith.corpus_io.scratch import scratch_database
 from corpusmith.corpus_io.selection import Selection
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.urls import host_of, signed_hash
 
+FIELDS = ("id", "url", "title", "lang", "crawl_date", "words", "reservation", *Declared._fields, "text")
 _HOSTS_COUNTED = 100_000
 
 
@@ -25,6 +26,7 @@ class ExportedPage(NamedTuple):
     title: str
     text: str
     words: int
+    declared: Declared
 
     @property
     def id(self) -> str:
@@ -32,17 +34,9 @@ class ExportedPage(NamedTuple):
         return xxhash.xxh3_128_hexdigest(self.info.url.encode())
 
     def fields(self) -> dict[str, str | int]:
-        info = self.info
-        return {
-            "id": self.id,
-            "url": info.url,
-            "title": self.title,
-            "lang": info.facts.language,
-            "crawl_date": info.saved,
-            "words": self.words,
-            "reservation": info.facts.reservation,
-            "text": self.text,
-        }
+        info, facts = self.info, self.info.facts
+        described = self.id, info.url, self.title, facts.language, info.saved, self.words, facts.reservation
+        return dict(zip(FIELDS, (*described, *self.declared, self.text), strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,11 +93,13 @@ def exported_pages(
             if text is None:
                 tally.left_out["repeats"] += 1
                 continue
+            declared = info.facts.declared
             if recipe.masks:
                 from corpusmith.corpus_io.export.masking import masked
 
-                title, text = (masked(part, info, tally.changes) for part in (title, text))
-            page = ExportedPage(info, title, text, info.facts.words if text == whole else len(text.split()))
+                title, text, author = (masked(part, info, tally.changes) for part in (title, text, declared.author))
+                declared = declared._replace(author=author)
+            page = ExportedPage(info, title, text, info.facts.words if text == whole else len(text.split()), declared)
             tally.add(page)
             yield page
 

@@ -8,7 +8,7 @@ from isal import igzip
 
 from corpusmith.corpus_io.compression import zstd
 from corpusmith.corpus_io.export.formats import Encoder
-from corpusmith.corpus_io.export.pages import ExportedPage
+from corpusmith.corpus_io.export.pages import FIELDS, ExportedPage
 
 _ROW_GROUP_BYTES = 16_000_000
 
@@ -44,8 +44,7 @@ def parquet_sink(file: IO[bytes]) -> Iterator[Sink]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    names = ("id", "url", "title", "lang", "crawl_date", "words", "reservation", "text")
-    schema = pa.schema([(name, pa.int64() if name == "words" else pa.string()) for name in names])
+    schema = pa.schema([(name, pa.int64() if name == "words" else pa.string()) for name in FIELDS])
     rows: list[dict[str, str | int]] = []
     held = 0
 

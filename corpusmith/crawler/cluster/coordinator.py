@@ -123,7 +123,7 @@ class Cluster:
         await self._take_over_from_silent()
         for seat in self._seats:
             await self._clear_up_after(seat)
-        await roster.free_addresses(max(self._settings.delay, self._settings.ip_delay))
+        await roster.free_addresses(max(self._settings.delay, self._settings.manners.ip_delay))
         await roster.publish()
         if not (self._is_stopping or any(map(_works, self._seats)) or await self._nodes.has_machines()):
             self._failure = CorpusmithError("Ray has no machine left. Resume to go on; no page is lost.")

@@ -39,7 +39,9 @@ class Doorkeeper:
             origin = host.origins[name] = Origin()
         if origin.checked_until <= clock.now():
             try:
-                body = await fetch_site_file(self._fetcher, f"{name}/robots.txt", errand, self._backlog.cuts.append)
+                body = await fetch_site_file(
+                    self._fetcher.fetch, f"{name}/robots.txt", errand, self._backlog.cuts.append
+                )
             except FetchError as error:
                 self._failed(host, origin, error)
             else:
@@ -60,7 +62,7 @@ class Doorkeeper:
             url, body = origin.robots.origin + tdmrep.PATH, NO_FILE
             try:
                 if robots.allows(url):
-                    body = await fetch_site_file(self._fetcher, url, errand, self._backlog.cuts.append)
+                    body = await fetch_site_file(self._fetcher.fetch, url, errand, self._backlog.cuts.append)
             except FetchError as error:
                 origin.tdmrep_failures += 1
                 # By the protocol, a site that does not give the file has none.

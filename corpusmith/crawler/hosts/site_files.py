@@ -6,7 +6,7 @@ from collections.abc import Callable
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
 from corpusmith.corpus_io.urls import normalise
 from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.net.fetcher import Errand, Fetcher
+from corpusmith.crawler.net.fetcher import Errand, Fetch
 from corpusmith.crawler.page.decoding import decompress
 
 MAX_FILE_BYTES = 500 * 1024
@@ -14,10 +14,10 @@ NO_FILE = zlib.compress(b"")
 _MAX_REDIRECTS = 5
 
 
-async def fetch_site_file(fetcher: Fetcher, url: str, errand: Errand, on_cut: Callable[[str], None]) -> bytes:
+async def fetch_site_file(fetch: Fetch, url: str, errand: Errand, on_cut: Callable[[str], None]) -> bytes:
     """The file, compressed for keeping, or NO_FILE. Raises FetchError if the site cannot say now whether it has one."""
     for _ in range(1 + _MAX_REDIRECTS):
-        response = await fetcher.fetch(url, lambda _: MAX_FILE_BYTES, errand)
+        response = await fetch(url, lambda _: MAX_FILE_BYTES, errand)
         if response.location is not None and (target := normalise(response.location, url)):
             url = target
             continue

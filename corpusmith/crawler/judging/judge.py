@@ -42,7 +42,8 @@ def _read(download: Download, policy: Policy) -> Page | Judgement:
     try:
         if download.is_url_list and policy.scope:
             return _judge_list(download, policy.scope, policy.languages)
-        return parse(download, _link_memory(policy.scope) if policy.scope else None, with_labels=bool(policy.languages))
+        memory = _link_memory(policy.scope) if policy.scope else None
+        return parse(download, memory, with_labels=bool(policy.languages), with_documents=policy.reads_documents)
     except UnreadableError as error:
         return Judgement(error.outcome, error.detail)
 
@@ -84,7 +85,7 @@ def _judge_text(url: str, page: Page, main: Text, policy: Policy) -> Judgement:
         return Judgement(Outcome.EMPTY)
     if not is_wanted:
         return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}")
-    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "")
+    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", page.declared)
     prints = None if policy.dedup == "off" else fingerprint(text, shingles if policy.dedup == "near" else None)
     document = Document.encode(url, page.title, text, page.source, facts, prints)
     return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document)

@@ -36,6 +36,7 @@ class Policy:
     drops_junk: bool = True
     keeps_reserved: bool = False
     packs: bool = False
+    reads_documents: bool = False
 
     def __call__(self, downloads: Sequence[Download]) -> list[Judgement]:
         # Imported here, so that the event loop's process never loads the parser and the models.

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from time import time
@@ -33,6 +33,9 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 
 BodyLimit = Callable[[aiohttp.ClientResponse], int]
 """Given the headers of a successful response, the most bytes of its body to read."""
+
+
+Fetch = Callable[[str, BodyLimit, "Errand"], Awaitable["Response"]]
 
 
 class Errand(NamedTuple):
@@ -79,12 +82,11 @@ class Fetcher:
 
     async def fetch(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
         """While the fault is on our side it waits and tries again, so that an outage costs no URL a try."""
-        host = host_of(url)
         while True:
             try:
-                return await self._fetch_from_any(host, url, body_limit, errand)
+                return await self.fetch_once(url, body_limit, errand)
             except FetchError as error:
-                if not await self.outages.is_our_fault(error, host):
+                if not await self.outages.is_our_fault(error, host_of(url)):
                     raise
             await asyncio.sleep(RECHECK_SECONDS)
 
@@ -95,7 +97,8 @@ class Fetcher:
         except FetchError:
             return 0
 
-    async def _fetch_from_any(self, host: str, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
+    async def fetch_once(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
+        host = host_of(url)
         addresses = await self._addresses.of(host, port_of(url), errand.priority)
         *first_choices, last_choice = addresses[:_ADDRESSES_TRIED]
         for address in first_choices:

@@ -1,4 +1,4 @@
-"""Puts a fetcher together from the settings."""
+"""Puts a fetcher together."""
 
 import resource
 from collections.abc import AsyncIterator, Container
@@ -12,8 +12,8 @@ from corpusmith.crawler.net.connections import Connections
 from corpusmith.crawler.net.fetcher import Fetcher, request_headers
 from corpusmith.crawler.net.leases import AddressLeases
 from corpusmith.crawler.net.politeness import Politeness
+from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.scope import StartSites
-from corpusmith.crawler.rules.settings import Settings
 
 _OPEN_REQUESTS, _IDLE_CONNECTIONS = 1000, 600
 _OTHER_FILES = 100
@@ -21,18 +21,23 @@ _OTHER_FILES = 100
 
 @asynccontextmanager
 async def open_fetcher(
-    settings: Settings, start_sites: StartSites, blocked: Container[str] = (), leases: AddressLeases | None = None
+    manners: Manners,
+    start_sites: StartSites,
+    blocked: Container[str] = (),
+    leases: AddressLeases | None = None,
+    *,
+    workers: int = 1,
 ) -> AsyncIterator[Fetcher]:
-    sockets = _open_file_limit() - _OTHER_FILES - 2 * settings.workers
+    sockets = _open_file_limit() - _OTHER_FILES - 2 * workers
     # A finished request's socket closes a moment after the next one has opened, so each place may hold two.
     open_requests = max(min(_OPEN_REQUESTS, sockets // 3), 1)
-    bandwidth = Bandwidth(settings.max_bandwidth) if settings.max_bandwidth else None
-    politeness = Politeness(settings.delay, settings.ip_delay, open_requests, bandwidth, leases)
-    resolver = DNSResolver(timeout=min(settings.timeout, 5), tries=2)
-    addresses = Addresses(AddressRule(settings.allowed_networks, start_sites), resolver, blocked)
-    connections = Connections(request_headers(settings.contact), min(_IDLE_CONNECTIONS, sockets // 4), leases)
+    bandwidth = Bandwidth(manners.max_bandwidth) if manners.max_bandwidth else None
+    politeness = Politeness(manners.delay, manners.ip_delay, open_requests, bandwidth, leases)
+    resolver = DNSResolver(timeout=min(manners.timeout, 5), tries=2)
+    addresses = Addresses(AddressRule(manners.allowed_networks, start_sites), resolver, blocked)
+    connections = Connections(request_headers(manners.contact), min(_IDLE_CONNECTIONS, sockets // 4), leases)
     try:
-        yield Fetcher(addresses, politeness, connections, settings.timeout)
+        yield Fetcher(addresses, politeness, connections, manners.timeout)
     finally:
         await connections.close()
         await resolver.close()

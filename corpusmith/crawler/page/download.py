@@ -1,5 +1,6 @@
 """A fetched page, as the workers get it."""
 
+import re
 from typing import Any, NamedTuple, Protocol, Self
 
 from corpusmith.corpus_io.outcomes import Outcome
@@ -9,6 +10,12 @@ MAX_PAGE_BYTES = 10_000_000
 # The limits of the sitemap protocol.
 MAX_LIST_BYTES, MAX_LINKS = 50 * 2**20, 50_000
 _READABLE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")
+PDF, DOC = "application/pdf", "application/msword"
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+_DOCUMENT_TYPES = (PDF, DOC, DOCX, "application/x-pdf")
+_UNKNOWN_TYPE = re.compile(r"(application|binary)/(octet-stream|(x-|force-)?download|zip)")
+_DOCUMENT_NAME = re.compile(r"\.(pdf|docx?)\b", re.IGNORECASE)
+_SIGNATURES = {b"%PDF": PDF, b"PK\3\4": DOCX, b"\xd0\xcf\x11\xe0": DOC}
 
 
 class Headers(Protocol):
@@ -58,3 +65,14 @@ def media_type(content_type: str) -> str:
 
 def is_readable_type(content_type: str) -> bool:
     return media_type(content_type) in _READABLE_TYPES
+
+
+def may_be_document(content_type: str, *names: str) -> bool:
+    """Servers often send documents as bytes of no type. Then their URL or their file's name tells."""
+    kind = media_type(content_type)
+    return kind in _DOCUMENT_TYPES or (bool(_UNKNOWN_TYPE.fullmatch(kind)) and any(map(_DOCUMENT_NAME.search, names)))
+
+
+def document_type(content: bytes) -> str | None:
+    """By its first bytes, as a server's word on which of them it is counts for little."""
+    return _SIGNATURES.get(content[:64].lstrip(b"\xef\xbb\xbf \t\r\n")[:4])

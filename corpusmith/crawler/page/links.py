@@ -31,12 +31,17 @@ class LinkMemory:
         return self._sites.setdefault((origin, charset), {})
 
 
+def base_of(tree: LexborHTMLParser, url: str) -> str:
+    """Where the page's relative references start."""
+    base_tag = next((node for node in tree.tags("base") if "href" in node.attrs), None)
+    named = normalise(base_tag.attrs.sget("href"), url) if base_tag else None
+    return named if named and len(named) <= MAX_URL_LENGTH else url
+
+
 class LinkFinder:
     def __init__(self, tree: LexborHTMLParser, url: str, charset: str, memory: LinkMemory) -> None:
         self._tree, self._charset, self._memory = tree, charset, memory
-        base_tag = next((node for node in tree.tags("base") if "href" in node.attrs), None)
-        named = normalise(base_tag.attrs.sget("href"), url) if base_tag else None
-        self._base = base = named if named and len(named) <= MAX_URL_LENGTH else url
+        self._base = base = base_of(tree, url)
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._known = memory.of(origin_of(base), charset)
 

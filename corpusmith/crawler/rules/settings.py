@@ -9,6 +9,7 @@ from pydantic import BaseModel, ByteSize, ConfigDict, Field, SecretStr
 from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.crawler.judging.policy import Policy
 from corpusmith.crawler.rules import setting_kinds as kinds
+from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.scope import Scope
 
 PASSWORD_VARIABLE = "CORPUSMITH_DB_PASSWORD"
@@ -64,6 +65,9 @@ class Settings(BaseModel):
         False,
         shown_default="off",
     )
+    reads_documents: kinds.Switch = _setting(
+        "Documents", "`on` also keeps the text of PDF, DOCX and DOC files.", False, shown_default="off"
+    )
     keeps_warc: kinds.Switch = _setting(
         "KeepWARC", "`on` also writes every response to WARC files.", False, shown_default="off"
     )
@@ -113,8 +117,10 @@ class Settings(BaseModel):
     )
 
     @property
-    def ip_delay(self) -> float:
-        return self.delay / 4 if self.given_ip_delay is None else self.given_ip_delay
+    def manners(self) -> Manners:
+        return Manners(
+            self.delay, self.given_ip_delay, self.timeout, self.contact, self.allowed_networks, self.max_bandwidth
+        )
 
     @property
     def workers(self) -> int:
@@ -135,6 +141,7 @@ class Settings(BaseModel):
             self.drops_junk,
             self.keeps_reserved,
             self.compression == "zstd",
+            self.reads_documents,
         )
 
     @property

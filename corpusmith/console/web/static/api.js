@@ -6,11 +6,11 @@ if (given) {
   history.replaceState(null, "", location.pathname + location.hash);
 }
 
-export async function call(path, parameters = {}, method = "GET") {
+export async function call(path, parameters = {}, method = "GET", sent = undefined) {
   const headers = { Authorization: `Bearer ${encodeURI(localStorage.getItem("token") ?? "")}` };
   let response;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method, headers });
+    response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method, headers, body: JSON.stringify(sent) });
   } catch {
     throw new Error("The server does not answer. Is `corpusmith serve` still running?");
   }
@@ -21,8 +21,8 @@ export async function call(path, parameters = {}, method = "GET") {
   return response;
 }
 
-export async function json(path, parameters, method) {
-  return (await call(path, parameters, method)).json();
+export async function json(path, parameters, method, sent) {
+  return (await call(path, parameters, method, sent)).json();
 }
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -15,6 +15,7 @@ export async function showPage({ url = "" }, isCurrent) {
 
 function described(page) {
   const facts = [page.lang, counted(page.words, "word"), `fetched ${day(page.crawl_date)}`, page.charset, page.reservation];
+  facts.push(page.published && `published ${page.published}`, page.author && `by ${page.author}`, page.licence);
   const isWebAddress = /^https?:\/\//.test(page.url);
   const source = element("pre");
   const showSource = async () => {

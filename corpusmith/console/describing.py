@@ -1,0 +1,97 @@
+"""Runs `meta`, and lays out what it found."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import uvloop
+
+from corpusmith.console.sources import Source, in_order, source_of
+from corpusmith.console.terminal import say, say_json, tell
+from corpusmith.corpus_io.errors import CorpusmithError, first_error
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.structured.description import Description
+from corpusmith.crawler.page.structured.items import listed, named_types, one_or_list, select
+from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.crawler.rules.settings import available_cores
+from corpusmith.scraper.live.describer import open_describer
+
+_SOURCES_A_WORKER = 50
+_SYNTAXES = {"json_ld": "JSON-LD", "microdata": "Microdata", "rdfa": "RDFa"}
+_SHOWN_CHARACTERS = 300
+
+
+def show_described(
+    typed: Sequence[str], type_lists: Sequence[str], name_lists: Sequence[str], as_json: bool, manners: Manners
+) -> None:
+    sources, types = list(map(source_of, typed)), named_types(type_lists)
+    names = [name.strip() for text in name_lists for name in text.split(",") if name.strip()]
+
+    async def run() -> int:
+        workers = min(1 + len(sources) // _SOURCES_A_WORKER, available_cores())
+        failures = 0
+        async with open_describer(manners, workers, (one.url for one in sources if not one.path)) as describer:
+
+            async def describe(source: Source) -> Description:
+                return await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
+
+            async for source, found in in_order(sources, describe):
+                if isinstance(found, FetchError):
+                    failures += 1
+                    tell(f"{source.typed} {found.in_words()}.")
+                    if as_json:
+                        say_json({"source": source.typed, "error": found.in_words()})
+                elif as_json:
+                    say_json(_record(source, found, types, names))
+                else:
+                    say("\n".join(_lines(_record(source, found, types, names), is_whole=not (types or names))))
+        return failures
+
+    try:
+        failures = uvloop.run(run())
+    except Exception as group:
+        raise first_error(group) from None
+    if failures:
+        raise CorpusmithError(f"{failures} of {len(sources)} sources could not be read.")
+
+
+def _record(source: Source, found: Description, types: Collection[str], names: Sequence[str]) -> dict[str, Any]:
+    """Who asks only for names gets no items, and who asks only for types no metadata."""
+    named = found.named(names) if names or not types else {}
+    metadata = {name: one_or_list(values) if values else None for name, values in named.items()}
+    return {
+        "source": source.typed,
+        "url": found.url,
+        "media_type": found.media_type,
+        **{name: value or None for name, value in found.declared._asdict().items()},
+        "metadata": metadata,
+        "opengraph": {name: value for name, value in metadata.items() if name.startswith(OPEN_GRAPH)},
+        **{key: list(select(getattr(found, key), types)) if types or not names else [] for key in _SYNTAXES},
+    }
+
+
+def _lines(record: dict[str, Any], *, is_whole: bool) -> Iterator[str]:
+    yield f"{record['source']}  [{record['media_type']}]"
+    declared = {name: record[name] for name in ("published", "author", "licence") if record[name] and is_whole}
+    sections = [("Declared", declared), ("Metadata", record["metadata"])]
+    sections += [(title, item) for key, title in _SYNTAXES.items() for item in record[key]]
+    for title, values in sections:
+        if values:
+            yield from _outline(title, values, "  ")
+    yield "" if any(values for _, values in sections) else "  Nothing found.\n"
+
+
+def _outline(name: str, value: Any, indent: str) -> Iterator[str]:
+    name = " ".join(name.split())
+    if isinstance(value, dict):
+        yield f"{indent}{name}: {' '.join(' '.join(map(str, listed(value.get('@type')))).split())}".rstrip()
+        for key, part in value.items():
+            if key not in ("@type", "@context"):
+                yield from _outline(key, part, indent + "  ")
+    elif isinstance(value, list):
+        for part in value:
+            yield from _outline(name, part, indent)
+    else:
+        text = " ".join(value.split()) if isinstance(value, str) else "-" if value is None else json.dumps(value)
+        yield f"{indent}{name}: {text[:_SHOWN_CHARACTERS]}{'…' * (len(text) > _SHOWN_CHARACTERS)}"

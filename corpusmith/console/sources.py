@@ -1,0 +1,77 @@
+"""Pages that a command is given: URLs or files."""
+
+import asyncio
+import os
+import re
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.urls import as_requested
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.crawler.rules.start_urls import parse_line
+
+_Result = TypeVar("_Result")
+_AT_ONCE = 64
+
+
+class Source(NamedTuple):
+    typed: str
+    url: str
+    path: Path | None = None
+
+    def read(self) -> Download:
+        """Of a file. Raises FetchError."""
+        assert self.path
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(MAX_PAGE_BYTES + 1)
+        except OSError as error:
+            raise FetchError("cannot be read", str(error.strerror)) from None
+        if len(content) > MAX_PAGE_BYTES:
+            raise FetchError(Outcome.TOO_LARGE, f"{MAX_PAGE_BYTES // 10**6} MB")
+        return Download(self.url, content)
+
+
+def source_of(typed: str) -> Source:
+    """A name that is neither a file nor plainly a URL counts as a file, and then fails alone."""
+    path = Path(typed)
+    if "://" in typed or (not os.path.exists(typed) and re.match(r"www\.|[^/.][^/]*[.:]\w+/", typed)):  # noqa: PTH110
+        found = parse_line(typed.replace(" ", "%20"))
+        if (
+            url := as_requested(typed if "://" in typed else f"http://{typed}")
+            if found and isinstance(found[0], str)
+            else None
+        ):
+            return Source(typed, url)
+        if "://" in typed:
+            raise WrongCallError(f'"{typed[:200]}" is no valid http or https URL.')
+    return Source(typed, path.absolute().as_uri(), path)
+
+
+async def in_order(
+    sources: Iterable[Source], work: Callable[[Source], Coroutine[Any, Any, _Result]]
+) -> AsyncIterator[tuple[Source, _Result | FetchError]]:
+    """Works on many at once."""
+
+    async def attempt(source: Source) -> tuple[Source, _Result | FetchError]:
+        try:
+            return source, await work(source)
+        except FetchError as error:
+            return source, error
+
+    running: deque[asyncio.Task[tuple[Source, _Result | FetchError]]] = deque()
+    try:
+        for source in sources:
+            running.append(asyncio.create_task(attempt(source)))
+            if len(running) >= _AT_ONCE:
+                yield await running.popleft()
+        while running:
+            yield await running.popleft()
+    finally:
+        for task in running:
+            task.cancel()

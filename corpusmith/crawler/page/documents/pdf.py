@@ -1,0 +1,92 @@
+"""PDF files."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from io import BytesIO
+
+import pypdfium2
+
+from corpusmith.crawler.page.documents.layout import Line, paragraphs_in
+
+_NAMES = {"CreationDate": "created", "ModDate": "modified", "Creator": "application"}
+_BUILT_IN = ("Title", "Author", "Subject", "Keywords", "Producer", "Trapped")
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?(?:(Z)|([+-]\d\d)'?(\d\d)?)?)?[\d']*")
+_XMP = {
+    "dc:title": "title",
+    "dc:creator": "author",
+    "dc:description": "subject",
+    "dc:rights": "rights",
+    "xmp:CreateDate": "created",
+    "xmp:ModifyDate": "modified",
+    "pdf:Keywords": "keywords",
+    "cc:license": "license",
+    "xmpRights:WebStatement": "rights",
+}
+_NAMESPACES = {
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "pdf": "http://ns.adobe.com/pdf/1.3/",
+    "cc": "http://creativecommons.org/ns#",
+    "xmpRights": "http://ns.adobe.com/xap/1.0/rights/",
+}
+_LINE = re.compile(r"[^\r\n\ufffe]+\ufffe?")  # PDFium writes U+FFFE for a hyphen that breaks a word
+
+logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it remarks on every flaw that it gets past
+
+
+def paragraphs(content: bytes) -> list[str]:
+    with closing(pypdfium2.PdfDocument(content)) as document:
+        return paragraphs_in([_lines(page) for page in document])
+
+
+def _lines(page: pypdfium2.PdfPage) -> list[Line]:
+    lines = []
+    with closing(page), closing(page.get_textpage()) as text:
+        whole, last = text.get_text_range(), text.count_chars() - 1
+        for found in _LINE.finditer(whole):
+            if words := found[0].strip():
+                start = min(found.start() + len(found[0]) - len(found[0].lstrip()), last)
+                left, bottom, _, top = text.get_charbox(start, loose=True)
+                right = text.get_charbox(min(start + len(words) - 1, last), loose=True)[2]
+                lines.append(Line(words.replace("\ufffe", "\xad"), left, right, bottom, top - bottom))
+    return lines
+
+
+def properties(content: bytes) -> Iterator[tuple[str, str]]:
+    """From the information dictionary, and what that lacks from XMP."""
+    from pypdf import PdfReader
+    from pypdf.generic import BooleanObject
+
+    reader = PdfReader(BytesIO(content))
+    if reader.is_encrypted and not reader.decrypt(""):
+        raise ValueError("it is locked with a password")
+    found = set()
+    for key, reference in (reader.metadata or {}).items():
+        name, value = key.removeprefix("/"), reference.get_object()
+        if isinstance(value, str | int | float | BooleanObject) and (text := str(value).strip()):
+            name = _NAMES.get(name) or (name.lower() if name in _BUILT_IN else name)
+            found.add(name)
+            yield name, _in_iso(text) if name in ("created", "modified") or text.startswith("D:") else text
+    with suppress(Exception):  # a broken XMP packet is common, and leaves the rest as good as it is
+        packet = reader.root_object["/Metadata"].get_object().get_data()  # type: ignore[union-attr]
+        yield from [(name, text) for name, text in _from_xmp(packet) if name not in found]
+    yield "pages", str(len(reader.pages))
+
+
+def _from_xmp(packet: bytes) -> Iterator[tuple[str, str]]:
+    from lxml import etree
+
+    root = etree.fromstring(packet.strip(b"\0 \r\n"), etree.XMLParser(resolve_entities=False))
+    for tag, name in _XMP.items():
+        path = f"//@{tag} | //{tag}//text() | //{tag}/@*[local-name() = 'resource']"
+        yield from ((name, str(text)) for text in root.xpath(path, namespaces=_NAMESPACES))
+
+
+def _in_iso(text: str) -> str:
+    if not (found := _DATE.fullmatch(text)):
+        return text
+    year, month, day, hour, minute, second, utc, zone_hours, zone_minutes = found.groups()
+    zone = utc or (f"{zone_hours}:{zone_minutes or '00'}" if zone_hours else "")
+    return f"{year}-{month}-{day}" + (f"T{hour}:{minute}:{second or '00'}{zone}" if hour else "")

@@ -1,0 +1,1 @@
+"""What a page or a document says of itself in a form for machines."""

@@ -1,0 +1,151 @@
+"""The publication date, author and licence that a page declares for itself, and not for its comments or teasers."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from corpusmith.corpus_io.records import MAX_DECLARED_BYTES, Declared
+from corpusmith.corpus_io.urls import normalise, resolve
+from corpusmith.crawler.page.download import UnreadableError
+from corpusmith.crawler.page.node_text import text_of
+from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
+from corpusmith.crawler.page.structured.dates import day_of
+from corpusmith.crawler.page.structured.items import Item, by_identifier, every_item, listed, types_of
+from corpusmith.crawler.page.structured.json_ld import blocks_of, json_ld_items
+from corpusmith.crawler.page.structured.metadata import Metadata
+from corpusmith.crawler.page.text import clean_line
+
+_DATE_TAGS = (
+    *("article:published_time", "og:published_time", "og:article:published_time", "citation_publication_date"),
+    *("citation_date", "dcterms.issued", "dc.date.issued", "datepublished", "pubdate", "publishdate", "publish-date"),
+    *("publish_date", "publication_date", "parsely-pub-date", "sailthru.date", "date", "dc.date", "dcterms.date"),
+    *("dcterms.created", "dc.date.created", "created"),
+)
+_AUTHOR_TAGS = (
+    *("citation_author", "author", "dc.creator", "dcterms.creator", "article:author", "og:article:author"),
+    *("parsely-author", "sailthru.author"),
+)
+_LICENCE_TAGS = ("license", "licence", "dcterms.license", "dc.license", "cc:license")
+# These mostly hold a copyright notice, which is no licence.
+_RIGHTS_TAGS = ("dc.rights", "dcterms.rights", "rights", "copyright")
+_OPEN_LICENCE = re.compile(r"creative ?commons|\bcc[ -]?(by|0)\b", re.IGNORECASE)
+_MARKED = frozenset({"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"})
+_SIDE_TYPES = frozenset(
+    {"comment", "usercomments", "answer", "imageobject", "website", "organization", "person", "wpsidebar", "wpfooter"}
+)
+# They give way to the article that the page holds.
+_WEAK_TYPES = frozenset({"webpage", "itempage", "collectionpage", "videoobject", "blog"})
+_NO_NAME = re.compile(r"(https?:)?//|www\.|\W*$|\d+$|(null|none|undefined|unknown)$", re.IGNORECASE)
+
+
+def declared_in_page(tree: LexborHTMLParser, url: str, meta: Metadata) -> Declared:
+    """JSON-LD counts most, then <meta> tags, microdata and RDFa. Each is read only if it is needed."""
+    blocks = blocks_of(tree)
+    declares = any("datePublished" in block or "author" in block or "license" in block for block in blocks)
+    from_json = _from_items(json_ld_items(blocks), url) if declares else Declared()
+    published, author, licence = _first_of(from_json, _from_tags(meta))
+    if not (published and author):
+        for syntax in (MICRODATA, RDFA):
+            with suppress(UnreadableError):
+                marked = _from_items(marked_items(tree, url, syntax, _MARKED), url)
+                published, author, licence = _first_of(Declared(published, author, licence), marked)
+    return Declared(published, author, licence or _linked_licence(tree, url))
+
+
+def declared_in_document(properties: Metadata) -> Declared:
+    return _from_tags({name.lower(): values for name, values in reversed(properties.items())})
+
+
+def _from_tags(meta: Metadata) -> Declared:
+    days = (day_of(text) for name in _DATE_TAGS if name in meta for text in meta[name])
+    authors = (_joined(meta[name]) for name in _AUTHOR_TAGS if name in meta)
+    licences = [text for name in _LICENCE_TAGS if name in meta for text in meta[name]]
+    licences += [text for name in _RIGHTS_TAGS if name in meta for text in meta[name] if _OPEN_LICENCE.search(text)]
+    return Declared(_first(days), _first(authors), _first(map(_line, licences)))
+
+
+def _from_items(items: list[Item], url: str) -> Declared:
+    if not items:
+        return Declared()
+    described = cache(lambda: by_identifier(every_item(items)))
+    inner = [part for item in items for key in ("mainEntity", "blogPost") for part in listed(item.get(key))]
+    works: list[tuple[Item, Declared]] = []
+    pages: list[tuple[Item, Declared]] = []
+    for item in (*items, *(part for part in inner if isinstance(part, dict))):
+        if not item.keys().isdisjoint(("datePublished", "author", "creator", "license")):
+            types = types_of(item)
+            if types.isdisjoint(_SIDE_TYPES) and not ("review" in types and _sells(items)):
+                (works if types.isdisjoint(_WEAK_TYPES) else pages).append((item, _of_item(item, described)))
+    return _first_of(_agreed(works, url), _agreed(pages, url))
+
+
+def _sells(items: list[Item]) -> bool:
+    """A review beside a product is a customer's."""
+    return any("product" in types_of(item) for item in items)
+
+
+def _agreed(found: list[tuple[Item, Declared]], url: str) -> Declared:
+    """Of several works, the one with the page's address counts. Otherwise only what they agree on."""
+    if len(found) > 1:
+        found = [pair for pair in found if _is_at(pair[0], url)] or found
+    if len(found) <= 1:
+        return found[0][1] if found else Declared()
+    columns = ({*column} - {""} for column in zip(*(declared for _, declared in found), strict=True))
+    return Declared(*(column.pop() if len(column) == 1 else "" for column in columns))
+
+
+def _is_at(item: Item, url: str) -> bool:
+    values = (value for key in ("url", "@id", "mainEntityOfPage") for value in listed(item.get(key)))
+    addresses = (value.get("@id") if isinstance(value, dict) else value for value in values)
+    return any(isinstance(address, str) and normalise(address, url) == url for address in addresses)
+
+
+def _of_item(item: Item, described: Callable[[], dict[str, Item]]) -> Declared:
+    def texts(value: Any, *keys: str) -> Iterator[str]:
+        for part in listed(value):
+            if isinstance(part, dict):
+                if keys[0] not in part and isinstance(name := part.get("@id"), str):
+                    part = described().get(name, part)
+                inner = (text for key in keys for text in listed(part.get(key)) if isinstance(text, str))
+                yield _first(inner) or " ".join(
+                    map(str, [*listed(part.get("givenName")), *listed(part.get("familyName"))])
+                )
+            elif isinstance(part, str | int):
+                yield str(part)
+
+    return Declared(
+        _first(map(day_of, texts(item.get("datePublished"), "@value"))),
+        _joined(texts(item.get("author") or item.get("creator"), "name", "@value")),
+        _first(map(_line, texts(item.get("license"), "url", "@id", "name"))),
+    )
+
+
+def _linked_licence(tree: LexborHTMLParser, url: str) -> str:
+    links = tree.css("[rel~=license]")
+    of_pictures = {link.mem_id for link in tree.css("figure [rel~=license]")} if links else set()
+    for link in links:
+        if link.mem_id not in of_pictures:
+            return _line(resolve(link.attrs.sget("href").strip(), url) or "" if "href" in link.attrs else text_of(link))
+    return ""
+
+
+def _first(texts: Iterable[str]) -> str:
+    return next(filter(None, texts), "")
+
+
+def _first_of(better: Declared, other: Declared) -> Declared:
+    return Declared(better[0] or other[0], better[1] or other[1], better[2] or other[2])
+
+
+def _joined(names: Iterable[str]) -> str:
+    lines = dict.fromkeys(_line(html.unescape(name)) for name in names)
+    return _line("; ".join(line for line in lines if not _NO_NAME.match(line)))
+
+
+def _line(text: str) -> str:
+    return clean_line(text).encode()[:MAX_DECLARED_BYTES].decode(errors="ignore").rstrip()

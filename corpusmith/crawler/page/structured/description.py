@@ -1,0 +1,41 @@
+"""All the structured data of one download."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from corpusmith.corpus_io.records import Declared
+from corpusmith.crawler.page.download import Download, UnreadableError
+from corpusmith.crawler.page.structured.items import Item, select
+from corpusmith.crawler.page.structured.metadata import Metadata, look_up
+
+
+class Description(NamedTuple):
+    url: str
+    media_type: str
+    declared: Declared
+    metadata: Metadata
+    json_ld: Sequence[Item] = ()
+    microdata: Sequence[Item] = ()
+    rdfa: Sequence[Item] = ()
+
+    def named(self, names: Collection[str]) -> Metadata:
+        """All the metadata if no name is given. What is declared in items can be asked for by name too."""
+        declared = {name: [value] for name, value in self.declared._asdict().items() if value}
+        return look_up(self.metadata | declared, names) if names else self.metadata
+
+    def marked(self, types: Collection[str]) -> Iterator[Item]:
+        return chain(select(self.microdata, types), select(self.json_ld, types))
+
+
+def describe_each(downloads: Sequence[Download]) -> list[Description | UnreadableError]:
+    """For the workers. The event loop's process never loads the parsers."""
+    from corpusmith.crawler.page.structured.reading import describe
+
+    answers: list[Description | UnreadableError] = []
+    for download in downloads:
+        try:
+            answers.append(describe(download))
+        except UnreadableError as error:
+            answers.append(error)
+    return answers

@@ -1,0 +1,38 @@
+"""Reads a download into its description."""
+
+from corpusmith.corpus_io.records import Declared
+from corpusmith.crawler.page.documents import properties_of
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, document_type, media_type
+from corpusmith.crawler.page.links import base_of
+from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
+from corpusmith.crawler.page.structured.declared import declared_in_document, declared_in_page
+from corpusmith.crawler.page.structured.description import Description
+from corpusmith.crawler.page.structured.json_ld import blocks_of, json_ld_items
+from corpusmith.crawler.page.structured.metadata import meta_tags, tidied, title_of
+from corpusmith.crawler.page.tree import decode, parse_html
+
+
+def describe(download: Download) -> Description:
+    """Raises UnreadableError."""
+    url, body = download.url, download.content(MAX_PAGE_BYTES)
+    if kind := document_type(body):
+        properties = properties_of(kind, body)
+        return Description(url, kind, declared_in_document(properties), properties)
+    source = decode(download, body)[2]
+    if (kind := media_type(download.content_type) or "text/html") == "text/plain":
+        return Description(url, kind, Declared(), {})
+    tree = parse_html(source)
+    meta, base = meta_tags(tree), base_of(tree, url)
+    return Description(
+        url,
+        kind,
+        declared_in_page(tree, url, meta),
+        tidied([("title", title_of(tree) or next(iter(meta.get("title", ())), "")), *_other_tags(meta)]),
+        json_ld_items(blocks_of(tree)),
+        marked_items(tree, base, MICRODATA),
+        marked_items(tree, base, RDFA),
+    )
+
+
+def _other_tags(meta: dict[str, list[str]]) -> list[tuple[str, str]]:
+    return [(name, text) for name, texts in meta.items() if name != "title" for text in texts]

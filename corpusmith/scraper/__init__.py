@@ -1,0 +1,1 @@
+"""Fields from pages: live structured data, and wrappers."""

@@ -1,0 +1,1 @@
+"""Structured data, read from its source on request."""

@@ -1,0 +1,117 @@
+"""The requests and answers of the live service, in StructScraper's terms."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.urls import MAX_URL_LENGTH, as_requested
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.structured.description import Description
+from corpusmith.crawler.page.structured.items import named_types, one_or_list, select
+
+MAX_ITEMS = 1000
+_STATUSES: dict[str, int] = {
+    **dict.fromkeys((Outcome.ROBOTS, Outcome.NON_PUBLIC_ADDRESS), 403),
+    Outcome.TOO_LARGE: 413,
+    Outcome.MEDIA_TYPE: 415,
+    Outcome.TIMEOUT: 504,
+    **dict.fromkeys((Outcome.BAD_DOCUMENT, Outcome.PARSER_FAILED), 422),
+}
+
+
+def _split(names: Any) -> Any:
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+
+def _joined(types: Any) -> Any:
+    return ", ".join(types) if isinstance(types, list) and all(isinstance(name, str) for name in types) else types
+
+
+class Question(BaseModel):
+    """What to read of one URL. The names of the properties may have any letter case."""
+
+    url: str = Field(alias="Url", max_length=MAX_URL_LENGTH, description="An http or https URL.")
+    names: Annotated[list[Annotated[str, Field(max_length=200)]] | None, BeforeValidator(_split)] = Field(
+        None, alias="MetaNames", max_length=100, description="The metadata to return; all if there are none."
+    )
+    types: Annotated[str | None, BeforeValidator(_joined)] = Field(
+        None, alias="SchemaType", max_length=2000, description="Types, such as `Product, Offer`; any if there are none."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Any) -> Any:
+        aliases = {str(field.alias).lower(): field.alias for field in cls.model_fields.values()}
+        return {aliases.get(key.lower()): value for key, value in given.items()} if isinstance(given, dict) else given
+
+    @property
+    def target(self) -> str | None:
+        return as_requested(self.url) if self.url.isprintable() else None
+
+    @property
+    def wanted_types(self) -> frozenset[str]:
+        return named_types([self.types or ""])
+
+
+class Kind(NamedTuple):
+    key: str
+    """The payload's name in an entry of a batch."""
+    summary: str
+    schema: dict[str, Any]
+    payload: Callable[[Description, Question], Any]
+
+
+_ITEM = {"$ref": "#/components/schemas/Item"}
+_VALUES = {"type": ["string", "array", "null"], "items": {"type": "string"}}
+KINDS = {
+    "metadata": Kind(
+        "Metadata",
+        "The <title> and <meta> tags of a page, or the properties of a PDF or Word file",
+        {"type": "object", "additionalProperties": _VALUES},
+        lambda found, asked: {
+            name: one_or_list(values) if values else None for name, values in found.named(asked.names or ()).items()
+        },
+    ),
+    "microdata": Kind(
+        "Microdata",
+        "The microdata items of these types",
+        {"type": "array", "items": _ITEM},
+        lambda found, asked: list(islice(select(found.microdata, asked.wanted_types), MAX_ITEMS)),
+    ),
+    "jsonld": Kind(
+        "JsonLd",
+        "The JSON-LD items of these types",
+        {"type": "array", "items": _ITEM},
+        lambda found, asked: list(islice(select(found.json_ld, asked.wanted_types), MAX_ITEMS)),
+    ),
+    "struct": Kind(
+        "Struct",
+        "The first microdata item of these types, or else the first JSON-LD item, or else {}",
+        _ITEM,
+        lambda found, asked: next(found.marked(asked.wanted_types), {}),
+    ),
+}
+
+
+def failed_entry(kind: Kind, url: Any, status: int, message: str) -> dict[str, Any]:
+    return {"Url": url, "StatusCode": status, "ErrorMessage": message, kind.key: None}
+
+
+def entry_for(kind: Kind, question: Question, answer: Description | FetchError) -> dict[str, Any]:
+    if isinstance(answer, FetchError):
+        return failed_entry(kind, question.url, *_explained(answer))
+    # With metadata in any batch, a page that shows both kinds of fact needs one request.
+    kinds = [kind, KINDS["metadata"]] if question.names is not None else [kind]
+    payloads = {one.key: one.payload(answer, question) for one in kinds}
+    return {"Url": question.url, "StatusCode": 200, "ErrorMessage": None, **payloads}
+
+
+def _explained(error: FetchError) -> tuple[int, str]:
+    """A source's own 4xx is passed on. What our DNS says of inner names is not for callers."""
+    if error.outcome == Outcome.NON_PUBLIC_ADDRESS:
+        return 403, "The source has an address that is not public."
+    status = int(error.outcome[5:]) if error.outcome.startswith("http-4") else _STATUSES.get(error.outcome, 502)
+    return status, f"The source {error.in_words()}."
