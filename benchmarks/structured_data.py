@@ -32,7 +32,7 @@ def missed_json_ld(theirs, ours):
 
 def microdata_shapes(items):
     for item in items:
-        if isinstance(item, dict):
+        if isinstance(item, dict) and item.keys() & {"type", "properties", "value"}:
             properties = item.get("properties", {})
             yield frozenset(map(short_name, listed(item.get("type")))), frozenset(map(short_name, properties))
             yield from microdata_shapes(value for values in properties.values() for value in listed(values))

@@ -14,10 +14,10 @@ _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_si
 @contextmanager
 def scratch_database(schema: str, folder: Path | None = None) -> Iterator[sqlite3.Connection]:
     """In `folder`, or with the system's temporary files. Its file has no name, so no crash leaves it behind."""
-    with tempfile.NamedTemporaryFile(dir=folder) as file:
-        connection = sqlite3.connect(file.name)
-        connection.executescript(_PRAGMAS + schema)
     try:
+        with tempfile.NamedTemporaryFile(dir=folder) as file:
+            connection = sqlite3.connect(file.name)
+            connection.executescript(_PRAGMAS + schema)
         with closing(connection):
             yield connection
     except sqlite3.OperationalError as error:

@@ -40,7 +40,7 @@ def refusal(body, **download):
 
 def test_title_and_text_come_without_menus_and_scripts():
     page = parsed(article(1, ["/a"], title=" A\n& b ", body="<script>var x</script><svg><title>Icon</title></svg>"))
-    assert (page.title, texts_of([page])) == ("A & b", [Text(prose(1), "en")])
+    assert (page.title, texts_of([page])) == ("A & b", [Text(prose(1), "en", ("", "", ""))])
 
 
 def test_blocks_stay_apart_and_inline_parts_are_joined():
@@ -135,7 +135,7 @@ def test_plain_text_is_unwrapped_and_its_markup_is_text():
         "<a href=/x>",
     ]
     page = parsed("\r\n".join(lines), content_type="text/plain")
-    assert (texts_of([page])[0].paragraphs, page.links) == ([" ".join(lines[:2]), "<a href=/x>"], [])
+    assert (texts_of([page])[0].paragraphs, page.links) == ([" ".join(lines[:2]), "<a href=/x>"], ())
 
 
 @pytest.mark.parametrize(

@@ -30,22 +30,28 @@ class Answer:
 
 
 class Server:
-    def __init__(self, crawler: Crawler, *arguments: object) -> None:
-        self.running = crawler.spawn("serve", crawler.folder, "--port", 0, *arguments)
+    def __init__(self, crawler: Crawler, *arguments: object, corpus: bool = True) -> None:
+        self.running = crawler.spawn("serve", *[crawler.folder] * corpus, "--port", 0, *arguments)
         self.running.until(lambda: self.running.out.endswith("\n"), "the server's URL")
         self.url = self.running.out.strip()
         self.origin, _, self.token = self.url.partition("/?token=")
 
-    def ask(self, path: str, method: str = "GET", headers: dict | None = None, **query: object) -> Answer:
+    def ask(
+        self, path: str, method: str = "GET", headers: dict | None = None, body: bytes | None = None, **query: object
+    ) -> Answer:
         """With the token, unless `headers` are given."""
         connection = HTTPConnection(urlsplit(self.url).netloc, timeout=PATIENCE_SECONDS)
         sent = {"Authorization": f"Bearer {self.token}"} if headers is None else headers
         try:
-            connection.request(method, f"{path}?{urlencode(query)}", headers=sent)
+            connection.request(method, f"{path}?{urlencode(query)}", body, sent)
             response = connection.getresponse()
             return Answer(response.status, response.headers, response.read().decode())
         finally:
             connection.close()
+
+    def post(self, path: str, sent: object, **headers: str) -> Answer:
+        """Without the token."""
+        return self.ask(path, "POST", headers, sent if isinstance(sent, bytes) else json.dumps(sent).encode())
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def test_jsonl_has_each_page_with_its_facts(export, name):
         "lang": "cs",
         "crawl_date": "2026-01-31T23:59:59Z",
         "words": 13,
-        "reservation": "",
+        **dict.fromkeys(("reservation", "published", "author", "licence"), ""),
         "text": TRICKY,
     }
     assert [other["url"] for other in others] == URLS[1:]

@@ -85,7 +85,7 @@ def _judge_text(url: str, page: Page, main: Text, policy: Policy) -> Judgement:
         return Judgement(Outcome.EMPTY)
     if not is_wanted:
         return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}")
-    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", page.declared)
+    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", main.declared)
     prints = None if policy.dedup == "off" else fingerprint(text, shingles if policy.dedup == "near" else None)
     document = Document.encode(url, page.title, text, page.source, facts, prints)
     return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document)

@@ -75,6 +75,8 @@ class AddressLeases:
         now, wanted, given_up = clock.now(), set(wanted_by_others), []
         for address, lease in list(self._leases.items()):
             if lease.held_since is None:
+                if not lease.waiting:  # its requests were cancelled
+                    del self._leases[address]
                 continue
             idle_seconds = -1 if lease.requests else now - lease.quiet_at
             if address in wanted and now - lease.held_since > self._turn_seconds:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from corpusmith.corpus_io.records import BASE64, NOTHING_DECLARED, Declared
+from corpusmith.corpus_io.records import BASE64, Declared
 from corpusmith.crawler.page.directives import Directives, read_directives
 from corpusmith.crawler.page.documents import paragraphs_of, properties_of
 from corpusmith.crawler.page.download import (
@@ -19,7 +19,7 @@ from corpusmith.crawler.page.language import identify
 from corpusmith.crawler.page.links import LinkFinder, LinkMemory
 from corpusmith.crawler.page.main_text import Outline, main_paragraphs, outline_page
 from corpusmith.crawler.page.plain_text import plain_paragraphs
-from corpusmith.crawler.page.structured.declared import declared_in_document, declared_in_page
+from corpusmith.crawler.page.structured.declared import Claims, claims_of_document, claims_of_page
 from corpusmith.crawler.page.structured.metadata import meta_tags, title_of
 from corpusmith.crawler.page.tree import decode, parse_html
 
@@ -34,7 +34,7 @@ class Page:
     blocks: Outline | list[str]
     """All the text of HTML, or the paragraphs of a format that has no boilerplate."""
     directives: Directives
-    declared: Declared = NOTHING_DECLARED
+    claims: Claims
     links: Sequence[str] = ()
     labels: Sequence[tuple[str, str]] = ()
     """Links and translations, each with something that the page says of it."""
@@ -51,6 +51,7 @@ class Page:
 class Text:
     paragraphs: list[str]
     language: str
+    declared: Declared
 
 
 def parse(
@@ -63,7 +64,7 @@ def parse(
     charset, text, source = decode(download, body)
     kind = media_type(download.content_type) or "text/html"
     if kind == "text/plain":
-        return Page(source, charset, kind, "", plain_paragraphs(text), read_directives(download, {}))
+        return Page(source, charset, kind, "", plain_paragraphs(text), read_directives(download, {}), Claims())
     tree = parse_html(source)
     title, meta = title_of(tree), meta_tags(tree)
     links, labels, feeds = [], [], []
@@ -71,20 +72,21 @@ def parse(
         finder = LinkFinder(tree, download.url, charset, memory)
         links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
         feeds = finder.feeds() if download.wants_feeds else []
-    directives, declared = read_directives(download, meta), declared_in_page(tree, download.url, meta)
-    return Page(source, charset, kind, title, outline_page(tree), directives, declared, links, labels, feeds)
+    directives, claims = read_directives(download, meta), claims_of_page(tree, source, download.url, meta)
+    return Page(source, charset, kind, title, outline_page(tree), directives, claims, links, labels, feeds)
 
 
 def _parse_document(download: Download, kind: str, content: bytes) -> Page:
     paragraphs, properties = paragraphs_of(kind, content), {}
     with suppress(UnreadableError):  # the text is worth keeping without them
         properties = properties_of(kind, content)
-    title, declared = properties.get("title", [""])[0], declared_in_document(properties)
-    return Page(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, {}), declared)
+    title, claims = properties.get("title", [""])[0], claims_of_document(properties)
+    return Page(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, {}), claims)
 
 
 def texts_of(pages: Sequence[Page]) -> list[Text]:
     """The main text of each. Together, pages cost much less than one by one."""
     chosen = iter(main_paragraphs([page.blocks for page in pages if isinstance(page.blocks, Outline)]))
     texts = [next(chosen) if isinstance(page.blocks, Outline) else page.blocks for page in pages]
-    return [Text(paragraphs, identify("\n".join(paragraphs))) for paragraphs in texts]
+    languages = [identify("\n".join(paragraphs)) for paragraphs in texts]
+    return list(map(Text, texts, languages, [page.claims.declared() for page in pages]))

@@ -134,6 +134,8 @@ class _Reading:
             # A link that is marked as a name means its text.
             is_name = tag == "a" and "url" not in names and ("name" in names or "author" in names)
             value = (is_name and text_of(node)) or resolve(address.strip(), self._base) or address
+        elif names[0].endswith("-input"):  # schema.org's short form for a field of a form
+            value = f"{'required ' * ('required' in attributes)}name={attributes.sget('name')}"
         else:
             value = attributes.sget(_VALUES.get(tag, "content")) or text_of(node)
         self._spend(len(value) * len(names))

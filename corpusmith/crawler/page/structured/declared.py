@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
+from stringzilla import Str
 
-from corpusmith.corpus_io.records import MAX_DECLARED_BYTES, Declared
+from corpusmith.corpus_io.records import MAX_DECLARED_BYTES, NOTHING_DECLARED, Declared
 from corpusmith.corpus_io.urls import normalise, resolve
 from corpusmith.crawler.page.download import UnreadableError
 from corpusmith.crawler.page.node_text import text_of
@@ -33,6 +33,11 @@ _AUTHOR_TAGS = (
 _LICENCE_TAGS = ("license", "licence", "dcterms.license", "dc.license", "cc:license")
 # These mostly hold a copyright notice, which is no licence.
 _RIGHTS_TAGS = ("dc.rights", "dcterms.rights", "rights", "copyright")
+_TAGS = {
+    name: (column, rank)
+    for column, names in enumerate((_DATE_TAGS, _AUTHOR_TAGS, _LICENCE_TAGS + _RIGHTS_TAGS))
+    for rank, name in enumerate(names)
+}
 _OPEN_LICENCE = re.compile(r"creative ?commons|\bcc[ -]?(by|0)\b", re.IGNORECASE)
 _MARKED = frozenset({"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"})
 _SIDE_TYPES = frozenset(
@@ -40,47 +45,76 @@ _SIDE_TYPES = frozenset(
 )
 # They give way to the article that the page holds.
 _WEAK_TYPES = frozenset({"webpage", "itempage", "collectionpage", "videoobject", "blog"})
+_MOST_ITEMS, _MOST_NAMES = 100, 30
 _NO_NAME = re.compile(r"(https?:)?//|www\.|\W*$|\d+$|(null|none|undefined|unknown)$", re.IGNORECASE)
 
 
-def declared_in_page(tree: LexborHTMLParser, url: str, meta: Metadata) -> Declared:
-    """JSON-LD counts most, then <meta> tags, microdata and RDFa. Each is read only if it is needed."""
-    blocks = blocks_of(tree)
-    declares = any("datePublished" in block or "author" in block or "license" in block for block in blocks)
-    from_json = _from_items(json_ld_items(blocks), url) if declares else Declared()
-    published, author, licence = _first_of(from_json, _from_tags(meta))
-    if not (published and author):
-        for syntax in (MICRODATA, RDFA):
+class Claims(NamedTuple):
+    """What a page says, taken out of its tree."""
+
+    url: str = ""
+    meta: Metadata | None = None
+    blocks: Sequence[str] = ()
+    marked: Sequence[list[Item]] = ()
+    linked_licence: str = ""
+
+    def declared(self) -> Declared:
+        """JSON-LD counts most, then <meta> tags, microdata and RDFa."""
+        found = _from_items(json_ld_items(self.blocks), self.url) if self.blocks else NOTHING_DECLARED
+        found = _first_of(found, _from_tags(self.meta)) if self.meta else found
+        for items in self.marked:
+            found = _first_of(found, _from_items(items, self.url))
+        return _first_of(found, Declared(licence=self.linked_licence)) if self.linked_licence else found
+
+
+def claims_of_page(tree: LexborHTMLParser, source: bytes, url: str, meta: Metadata) -> Claims:
+    """A crawl does this for every page. Searching the source for a word costs a fifth of searching the tree."""
+    has = Str(source).contains
+    blocks = blocks_of(tree) if has("ld+json") else []
+    text = "".join(blocks)
+    has_date, has_author = "datePublished" in text, '"author"' in text
+    marked = []
+    for syntax, word in () if has_date and has_author else ((MICRODATA, "itemprop"), (RDFA, "typeof=")):
+        if has(word):
             with suppress(UnreadableError):
-                marked = _from_items(marked_items(tree, url, syntax, _MARKED), url)
-                published, author, licence = _first_of(Declared(published, author, licence), marked)
-    return Declared(published, author, licence or _linked_licence(tree, url))
+                marked.append(marked_items(tree, url, syntax, _MARKED))
+    blocks = blocks if has_date or has_author or "license" in text or "creator" in text else []
+    return Claims(url, meta, blocks, marked, _linked_licence(tree, url) if has("license") else "")
 
 
-def declared_in_document(properties: Metadata) -> Declared:
-    return _from_tags({name.lower(): values for name, values in reversed(properties.items())})
+def claims_of_document(properties: Metadata) -> Claims:
+    return Claims(meta={name.lower(): values for name, values in reversed(properties.items())})
 
 
 def _from_tags(meta: Metadata) -> Declared:
-    days = (day_of(text) for name in _DATE_TAGS if name in meta for text in meta[name])
-    authors = (_joined(meta[name]) for name in _AUTHOR_TAGS if name in meta)
-    licences = [text for name in _LICENCE_TAGS if name in meta for text in meta[name]]
-    licences += [text for name in _RIGHTS_TAGS if name in meta for text in meta[name] if _OPEN_LICENCE.search(text)]
-    return Declared(_first(days), _first(authors), _first(map(_line, licences)))
+    found = ["", "", ""]
+    for name in sorted(meta.keys() & _TAGS.keys(), key=_TAGS.__getitem__):
+        column, texts = _TAGS[name][0], meta[name]
+        if name in _RIGHTS_TAGS:
+            texts = list(filter(_OPEN_LICENCE.search, texts))
+        if not found[column]:
+            found[column] = _joined(texts) if name in _AUTHOR_TAGS else _first(map(_line if column else day_of, texts))
+    return Declared(*found)
 
 
 def _from_items(items: list[Item], url: str) -> Declared:
     if not items:
         return Declared()
-    described = cache(lambda: by_identifier(every_item(items)))
+    index: dict[str, Item] = {}
+
+    def described() -> dict[str, Item]:
+        """Seldom needed, as the outer items hold most of what is referred to."""
+        index.update({} if index else by_identifier(every_item(items)) | {"": {}})
+        return index
+
     inner = [part for item in items for key in ("mainEntity", "blogPost") for part in listed(item.get(key))]
     works: list[tuple[Item, Declared]] = []
     pages: list[tuple[Item, Declared]] = []
-    for item in (*items, *(part for part in inner if isinstance(part, dict))):
+    for item in [*items, *(part for part in inner if isinstance(part, dict))][:_MOST_ITEMS]:
         if not item.keys().isdisjoint(("datePublished", "author", "creator", "license")):
             types = types_of(item)
             if types.isdisjoint(_SIDE_TYPES) and not ("review" in types and _sells(items)):
-                (works if types.isdisjoint(_WEAK_TYPES) else pages).append((item, _of_item(item, described)))
+                (works if types.isdisjoint(_WEAK_TYPES) else pages).append((item, _of_item(item, items, described)))
     return _first_of(_agreed(works, url), _agreed(pages, url))
 
 
@@ -105,12 +139,14 @@ def _is_at(item: Item, url: str) -> bool:
     return any(isinstance(address, str) and normalise(address, url) == url for address in addresses)
 
 
-def _of_item(item: Item, described: Callable[[], dict[str, Item]]) -> Declared:
+def _of_item(item: Item, items: list[Item], described: Callable[[], dict[str, Item]]) -> Declared:
     def texts(value: Any, *keys: str) -> Iterator[str]:
-        for part in listed(value):
+        for part in listed(value)[:_MOST_NAMES]:
             if isinstance(part, dict):
                 if keys[0] not in part and isinstance(name := part.get("@id"), str):
-                    part = described().get(name, part)
+                    part = next(
+                        (other for other in items[:_MOST_ITEMS] if other.get("@id") == name), None
+                    ) or described().get(name, part)
                 inner = (text for key in keys for text in listed(part.get(key)) if isinstance(text, str))
                 yield _first(inner) or " ".join(
                     map(str, [*listed(part.get("givenName")), *listed(part.get("familyName"))])

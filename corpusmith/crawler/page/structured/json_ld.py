@@ -3,7 +3,7 @@
 import html
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from corpusmith.crawler.page.structured.items import Item
 
 _REPAIRED_CHARACTERS = 300_000  # a page's share of repairs, which are a hundred times as slow as parsing
-_DEEPEST = 100
+_DEEPEST = 150
 
 
 def _finite(text: str) -> float | None:
@@ -25,7 +25,7 @@ def blocks_of(tree: LexborHTMLParser) -> list[str]:
     return [script.text() for script in tree.css('script[type*="ld+json" i]')]
 
 
-def json_ld_items(blocks: list[str]) -> list[Item]:
+def json_ld_items(blocks: Sequence[str]) -> list[Item]:
     """The members of lists and of `@graph` each count as an outer item."""
     items: list[Item] = []
     repairs_left = _REPAIRED_CHARACTERS

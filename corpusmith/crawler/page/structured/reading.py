@@ -5,7 +5,7 @@ from corpusmith.crawler.page.documents import properties_of
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, document_type, media_type
 from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
-from corpusmith.crawler.page.structured.declared import declared_in_document, declared_in_page
+from corpusmith.crawler.page.structured.declared import claims_of_document, claims_of_page
 from corpusmith.crawler.page.structured.description import Description
 from corpusmith.crawler.page.structured.json_ld import blocks_of, json_ld_items
 from corpusmith.crawler.page.structured.metadata import meta_tags, tidied, title_of
@@ -17,7 +17,7 @@ def describe(download: Download) -> Description:
     url, body = download.url, download.content(MAX_PAGE_BYTES)
     if kind := document_type(body):
         properties = properties_of(kind, body)
-        return Description(url, kind, declared_in_document(properties), properties)
+        return Description(url, kind, claims_of_document(properties).declared(), properties)
     source = decode(download, body)[2]
     if (kind := media_type(download.content_type) or "text/html") == "text/plain":
         return Description(url, kind, Declared(), {})
@@ -26,7 +26,7 @@ def describe(download: Download) -> Description:
     return Description(
         url,
         kind,
-        declared_in_page(tree, url, meta),
+        claims_of_page(tree, source, url, meta).declared(),
         tidied([("title", title_of(tree) or next(iter(meta.get("title", ())), "")), *_other_tags(meta)]),
         json_ld_items(blocks_of(tree)),
         marked_items(tree, base, MICRODATA),
