@@ -10,8 +10,9 @@ from corpusmith.console.sources import Source, in_order, source_of
 from corpusmith.console.terminal import say, say_json, tell
 from corpusmith.corpus_io.errors import CorpusmithError, first_error
 from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.download import UnreadableError
 from corpusmith.crawler.page.structured.description import Description
-from corpusmith.crawler.page.structured.items import listed, named_types, one_or_list, select
+from corpusmith.crawler.page.structured.items import listed, named_types, select
 from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.settings import available_cores
@@ -33,8 +34,12 @@ def show_described(
         failures = 0
         async with open_describer(manners, workers, (one.url for one in sources if not one.path)) as describer:
 
-            async def describe(source: Source) -> Description:
-                return await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
+            async def describe(source: Source) -> dict[str, Any]:
+                found = await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
+                try:
+                    return _record(source, found, types, names)
+                except UnreadableError as error:
+                    raise FetchError(error.outcome, error.detail) from None
 
             async for source, found in in_order(sources, describe):
                 if isinstance(found, FetchError):
@@ -43,9 +48,9 @@ def show_described(
                     if as_json:
                         say_json({"source": source.typed, "error": found.in_words()})
                 elif as_json:
-                    say_json(_record(source, found, types, names))
+                    say_json(found)
                 else:
-                    say("\n".join(_lines(_record(source, found, types, names), is_whole=not (types or names))))
+                    say("\n".join(_lines(found)))
         return failures
 
     try:
@@ -58,8 +63,7 @@ def show_described(
 
 def _record(source: Source, found: Description, types: Collection[str], names: Sequence[str]) -> dict[str, Any]:
     """Who asks only for names gets no items, and who asks only for types no metadata."""
-    named = found.named(names) if names or not types else {}
-    metadata = {name: one_or_list(values) if values else None for name, values in named.items()}
+    metadata = found.named(names) if names or not types else {}
     return {
         "source": source.typed,
         "url": found.url,
@@ -71,10 +75,9 @@ def _record(source: Source, found: Description, types: Collection[str], names: S
     }
 
 
-def _lines(record: dict[str, Any], *, is_whole: bool) -> Iterator[str]:
+def _lines(record: dict[str, Any]) -> Iterator[str]:
     yield f"{record['source']}  [{record['media_type']}]"
-    declared = {name: record[name] for name in ("published", "author", "licence") if record[name] and is_whole}
-    sections = [("Declared", declared), ("Metadata", record["metadata"])]
+    sections = [("Metadata", record["metadata"])]
     sections += [(title, item) for key, title in _SYNTAXES.items() for item in record[key]]
     for title, values in sections:
         if values:

@@ -1,5 +1,7 @@
+import re
 import struct
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
@@ -96,3 +98,11 @@ def test_a_paragraph_goes_on_past_running_heads_and_page_numbers():
     assert "line z bro\xadwords of page b" in first
     assert first.endswith("the end.")
     assert "Annual" not in first + second
+
+
+@pytest.mark.parametrize("suffix", ["docx", "doc"])
+def test_word_text_has_notes_but_no_comments_or_running_heads(suffix):
+    content = (Path(__file__).parent / f"reviewed.{suffix}").read_bytes()
+    paragraphs = paragraphs_of(DOCUMENT_TYPES[suffix], content)
+    assert (paragraphs[2:4], paragraphs[-1]) == (["Item Cost", "Piers 12"], "FOOTNOTE text is here.")
+    assert not re.search("PRIVATECOMMENT|RUNNINGHEAD|DELETED", " ".join(paragraphs))

@@ -59,7 +59,7 @@ def test_values_stay_text_and_failures_show(live, web):
     markup = "<img src=x onerror=window.ran=1>"
     item = {
         "@type": "Thing",
-        "name": markup,
+        "name": markup.replace("<", "&lt;", 1) + markup,
         "url": " java\tscript:window.ran=1",
         "image": ["/a.png", "data:,x"],
         "code": "window.ran=1",
@@ -74,7 +74,7 @@ def test_values_stay_text_and_failures_show(live, web):
     with chromium() as browser:
         page, posts = opened(browser, author.url())
         assert len(posts) == 1
-        assert page.inner_text("#a b") == markup
+        assert page.inner_text("#a b") == markup * 2
         assert page.eval_on_selector_all("#a > *", "all => all.map(e => e.src ?? e.tagName)") == [
             "A",
             "B",

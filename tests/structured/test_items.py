@@ -103,11 +103,11 @@ def test_metadata_by_name():
         <meta property=og:image content=2><meta property=article:modified_time content=2026-01-02>"""
     )
     assert found.named(["TITLE", "description", "og-image", "LastModified", "none"]) == {
-        "TITLE": ["A title"],
-        "description": ["d"],
+        "TITLE": "A title",
+        "description": "d",
         "og-image": ["1", "2"],
-        "LastModified": ["2026-01-02"],
-        "none": [],
+        "LastModified": "2026-01-02",
+        "none": None,
     }
 
 
@@ -117,7 +117,18 @@ def test_metadata_by_name():
         *((text, "2026-04-03") for text in ("2026-04-03T23:30:00-05:00", "2026/4/3", "20260403", "3. 4. 2026")),
         *((text, "2026-04-03") for text in ("Fri, 03 Apr 2026 10:00:00 GMT", "April 3, 2026", "1775210400")),
         *[("2026", "2026"), ("2026-04", "2026-04"), ("April 2026", "2026-04"), ("04/13/2026", "2026-04-13")],
-        *((text, "") for text in ("03/04/2026", "0000-00-00", "1970-01-01T00:00:00Z", "2026-13-45", "soon", "")),
+        *(
+            (text, "")
+            for text in (
+                "03/04/2026",
+                "0000-00-00",
+                "1970-01-01T00:00:00Z",
+                "2026-13-45",
+                "soon",
+                "",
+                f"10:{'9' * 32} Jan 2020",
+            )
+        ),
     ],
 )
 def test_days(text, day):
@@ -153,7 +164,11 @@ def marked(kind, day, inner=""):
             "<meta property=article:author content=https://x.test/a><meta name=dc.rights content='CC BY'>",
             ("", "", "CC BY"),
         ),
-        (marked("Article", 2026, "<a itemprop=author href=/a>A</a>") + marked("Comment", 2027), ("2026", "A", "")),
+        (
+            marked("Article", 2026, "<a itemprop=author href=/a>A</a>").replace("itemprop", "itemProp")
+            + marked("Comment", 2027),
+            ("2026", "A", ""),
+        ),
         (
             "<figure><a rel=license href=/photo>x</a></figure><a rel='nofollow license' href=/l>y</a>",
             ("", "", "https://shop.test/l"),
@@ -163,3 +178,22 @@ def marked(kind, day, inner=""):
 )
 def test_what_a_page_declares(html, declared):
     assert read(html).declared == declared
+
+
+def test_objects_in_a_row_all_count_and_a_repair_that_drags_on_is_given_up():
+    found = read(script('{"n": 1}{"n": 2}; {"n": 3,}', '{a:1,b:"x,' * 25_000, '{"n": 4}')).json_ld
+    assert [item["n"] for item in found if "n" in item] == [1, 2, 3, 4]
+
+
+def test_references_cannot_blow_a_selection_up():
+    large = {"@id": "#large", "text": "x" * 50_000}
+    items = read(script([large, *[{"@type": "Product", "offers": [{"@id": "#large"}] * 50}] * 200])).json_ld
+    assert len(json.dumps(list(select(items, {"product"})))) < 2_000_000
+
+
+def test_rdfa_knows_schema_org_by_any_prefix_and_no_other_vocabulary_for_it():
+    found = read(
+        """<p prefix="s: https://schema.org/" typeof="s:Person"><i property="s:name">A</i></p>
+        <div vocab="http://xmlns.com/foaf/0.1/"><p typeof="Person"></p></div>"""
+    )
+    assert found.rdfa == [{"@type": "Person", "name": "A"}, {"@type": "http://xmlns.com/foaf/0.1/Person"}]

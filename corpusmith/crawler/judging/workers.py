@@ -39,18 +39,27 @@ class _Pending:
     job: Any
     size: int
     result: asyncio.Future[Any]
-    is_suspect: bool = False
-    """It was in a batch whose worker died, so it runs alone."""
+    runs_alone: bool = False
+    """As it must if it was in a batch whose worker died."""
     deaths: int = 0
 
 
 class WorkerPool(Generic[_Job, _Result]):
-    def __init__(self, handler: Callable[[Sequence[_Job]], list[_Result]], size: int, *, preload: str = "") -> None:
+    def __init__(
+        self,
+        handler: Callable[[Sequence[_Job]], list[_Result]],
+        size: int,
+        *,
+        preload: str = "",
+        one_by_one: bool = False,
+    ) -> None:
         """`handler` answers one or more of the jobs, from the first on.
 
         A worker is ready once it has imported `preload`, so a broken installation costs no job.
+        With `one_by_one`, no job waits behind another while a worker is free.
         """
         self.size, self._handler, self._preload = size, handler, preload
+        self._one_by_one = one_by_one
         self.pending = self.pending_bytes = 0
         self._waiting: deque[_Pending] = deque()
         self._waiting_bytes = 0
@@ -64,7 +73,7 @@ class WorkerPool(Generic[_Job, _Result]):
 
     async def run(self, job: _Job, size: int = 0) -> _Result:
         """Raises JobFailedError if the job raised, ran out of time, or kept crashing its process."""
-        pending = _Pending(job, size, asyncio.get_running_loop().create_future())
+        pending = _Pending(job, size, asyncio.get_running_loop().create_future(), runs_alone=self._one_by_one)
         self.pending += 1
         self.pending_bytes += size
         self._waiting.append(pending)
@@ -91,16 +100,19 @@ class WorkerPool(Generic[_Job, _Result]):
         while self._waiting and self._given:
             channel, given = min(self._given.items(), key=lambda worker: len(worker[1]))
             is_full = len(self._waiting) >= BATCH_JOBS or self._waiting_bytes >= _BATCH_BYTES
-            if len(given) >= (_BATCHES_PER_WORKER if is_full else 1):
+            if len(given) >= (_BATCHES_PER_WORKER if is_full and not self._one_by_one else 1):
                 return
+            if self._waiting[0].result.cancelled():
+                self._waiting_bytes -= self._waiting.popleft().size
+                continue
             given.append(self._take_batch())
             channel.send([pending.job for pending in given[-1]])
 
     def _take_batch(self) -> list[_Pending]:
         batch = [self._waiting.popleft()]
         size = batch[0].size
-        while self._waiting and len(batch) < BATCH_JOBS and size < _BATCH_BYTES and not batch[0].is_suspect:
-            if self._waiting[0].is_suspect:
+        while self._waiting and len(batch) < BATCH_JOBS and size < _BATCH_BYTES and not batch[0].runs_alone:
+            if self._waiting[0].runs_alone:
                 break
             batch.append(self._waiting.popleft())
             size += batch[-1].size
@@ -157,7 +169,7 @@ class WorkerPool(Generic[_Job, _Result]):
         log.info("A worker process ended with status %d; another takes its place.", exit_status)
         suspects = given[0] if given else []
         for pending in suspects:
-            pending.is_suspect = True
+            pending.runs_alone = True
         if len(suspects) == 1:
             suspects[0].deaths += 1
             if exit_status == -signal.SIGPROF:

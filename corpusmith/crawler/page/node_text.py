@@ -1,5 +1,7 @@
 """The text of one element, as a reader sees it."""
 
+from collections.abc import Iterator
+
 from selectolax.lexbor import LexborNode
 
 from corpusmith.crawler.page.text import clean_line
@@ -13,20 +15,40 @@ INLINE_TAGS = frozenset(
 
 def text_of(element: LexborNode) -> str:
     """One clean line: blocks are set apart, inline elements are not, and scripts are left out."""
-    parts: list[str] = []
-    open_elements: list[tuple[LexborNode | None, str]] = []
-    node = element.first_child
+    return clean_line("".join([part or " " for part in _parts(element)]))
+
+
+def lines_of(element: LexborNode) -> list[str]:
+    """A block or a <br> ends a line."""
+    return list(filter(None, map(clean_line, "".join([part or "\0" for part in _parts(element)]).split("\0"))))
+
+
+def last_line_of(element: LexborNode) -> str:
+    """Costs no more than that line, however much stands before it."""
+    line = ""
+    for part in _parts(element, "last_child", "prev"):
+        if not part and line.strip():
+            break
+        line = part + line
+    return clean_line(line)
+
+
+def _parts(element: LexborNode, first: str = "first_child", following: str = "next") -> Iterator[str]:
+    """Its text nodes, and an empty string for each edge of a block."""
+    open_elements: list[tuple[LexborNode | None, bool]] = []
+    node = getattr(element, first)
     while node is not None or open_elements:
         if node is None:
-            node, gap = open_elements.pop()
-            parts.append(gap)
+            node, is_block = open_elements.pop()
+            if is_block:
+                yield ""
         elif (tag := node.tag) == "-text":
-            parts.append(node.text_content or "")
-            node = node.next
+            yield node.text_content or " "
+            node = getattr(node, following)
         elif tag in UNSEEN_TAGS:
-            node = node.next
+            node = getattr(node, following)
         else:
-            parts.append(gap := "" if tag in INLINE_TAGS else " ")
-            open_elements.append((node.next, gap))
-            node = node.first_child
-    return clean_line("".join(parts))
+            if is_block := tag not in INLINE_TAGS:
+                yield ""
+            open_elements.append((getattr(node, following), is_block))
+            node = getattr(node, first)

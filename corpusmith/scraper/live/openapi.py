@@ -45,7 +45,8 @@ def _entry(kind: Kind) -> dict[str, Any]:
         kind.key: {"anyOf": [kind.schema, {"type": "null"}]},
     }
     metadata = KINDS["metadata"].schema | {"description": "If the entry asked for MetaNames."}
-    return {"type": "object", "properties": {"Metadata": metadata} | properties, "required": list(properties)}
+    optional = {"Metadata": metadata, "FinalUrl": {"type": "string", "description": "If the source redirected."}}
+    return {"type": "object", "properties": optional | properties, "required": list(properties)}
 
 
 def _operation(name: str, kind: Kind, request: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, as_requested
 from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.download import UnreadableError
 from corpusmith.crawler.page.structured.description import Description
-from corpusmith.crawler.page.structured.items import named_types, one_or_list, select
+from corpusmith.crawler.page.structured.items import named_types, select
 
 MAX_ITEMS = 1000
 _STATUSES: dict[str, int] = {
@@ -71,9 +72,7 @@ KINDS = {
         "Metadata",
         "The <title> and <meta> tags of a page, or the properties of a PDF or Word file",
         {"type": "object", "additionalProperties": _VALUES},
-        lambda found, asked: {
-            name: one_or_list(values) if values else None for name, values in found.named(asked.names or ()).items()
-        },
+        lambda found, asked: found.named(asked.names or ()),
     ),
     "microdata": Kind(
         "Microdata",
@@ -105,8 +104,12 @@ def entry_for(kind: Kind, question: Question, answer: Description | FetchError) 
         return failed_entry(kind, question.url, *_explained(answer))
     # With metadata in any batch, a page that shows both kinds of fact needs one request.
     kinds = [kind, KINDS["metadata"]] if question.names is not None else [kind]
-    payloads = {one.key: one.payload(answer, question) for one in kinds}
-    return {"Url": question.url, "StatusCode": 200, "ErrorMessage": None, **payloads}
+    try:
+        payloads = {one.key: one.payload(answer, question) for one in kinds}
+    except UnreadableError as error:
+        return failed_entry(kind, question.url, *_explained(FetchError(error.outcome, error.detail)))
+    moved = {"FinalUrl": answer.url} if answer.url != question.target else {}
+    return {"Url": question.url, "StatusCode": 200, "ErrorMessage": None, **payloads, **moved}
 
 
 def _explained(error: FetchError) -> tuple[int, str]:

@@ -25,7 +25,7 @@
     const link = block.querySelector(".struct-url");
     const typed = block.matches("[itemtype]") ? block : block.querySelector("[itemtype]:not([itemprop])");
     const types = block.dataset.schemaType ?? typed?.getAttribute("itemtype") ?? "";
-    const fill = ({ Struct: item, Url: url }) => {
+    const fill = ({ Struct: item, Url, FinalUrl: url = Url }) => {
       if (!Object.keys(item).length) throw new Error(`The source has no item${types && ` of the type ${types}`}.`);
       fillItem(block, item, url);
     };
@@ -36,7 +36,7 @@
     const link = block.querySelector(".rsrc-ref");
     const nameOf = (slot) => [...slot.classList].find((name) => name.startsWith("rsrc-") && name !== "rsrc-ref")?.slice(5);
     const slots = [...block.querySelectorAll("[class*='rsrc-']")].filter((slot) => nameOf(slot) && slot.closest(".rsrc") === block);
-    const fill = ({ Metadata: metadata, Url: url }) => {
+    const fill = ({ Metadata: metadata, Url, FinalUrl: url = Url }) => {
       for (const slot of slots) {
         const values = listed(own(metadata, nameOf(slot)));
         if (values.length) put(slot, slot.tagName in ADDRESSES ? values[0] : values.join(", "), url);
@@ -62,9 +62,17 @@
         if (values.length) fillSlot(slot, values[0], base); // the way to the source stays, once
         continue;
       }
-      const copies = values.map((value) => fillSlot(slot.cloneNode(true), value, base)).filter(Boolean);
-      for (const copy of copies.slice(1)) for (const named of [copy, ...copy.querySelectorAll("[id]")]) named.removeAttribute("id");
-      slot.replaceWith(...copies.flatMap((copy, index) => (index ? [slot.dataset.separator ?? " ", copy] : [copy])));
+      let count = 0;
+      for (const value of values) {
+        const copy = slot.cloneNode(true);
+        slot.before(copy); // first, as its place in the page tells its language
+        if (!fillSlot(copy, value, base)) copy.remove();
+        else if (count++) {
+          copy.before(slot.dataset.separator ?? " ");
+          for (const named of [copy, ...copy.querySelectorAll("[id]")]) named.removeAttribute("id");
+        }
+      }
+      slot.remove();
     }
   }
 
@@ -72,13 +80,16 @@
   const valuesAt = (item, path) => path.split(".").reduce((values, name) => listed(values.map((value) => own(value, name))), [item]);
 
   function fillSlot(slot, value, base) {
-    if (!slotsIn(slot).length) return put(slot, value, base) ? slot : null;
+    if (!slotsIn(slot).length) return put(slot, value, base);
     fillItem(slot, typeof value === "object" ? value : { name: value }, base);
-    return slotsIn(slot).length ? slot : null;
+    return slotsIn(slot).length > 0;
   }
 
+  // Many sites write "&amp;" in JSON-LD. Only the reference itself is parsed, so it cannot become markup.
+  const character = (reference) => new DOMParser().parseFromString(reference, "text/html").documentElement.textContent || " ";
+
   function textOf(value, keys) {
-    if (typeof value !== "object") return String(value).trim();
+    if (typeof value !== "object") return String(value).trim().replace(/&#?\w+;/g, character);
     const [inner] = keys.flatMap((key) => listed(own(value, key)));
     return inner === undefined ? "" : textOf(inner, keys);
   }
@@ -95,6 +106,8 @@
   // Whether the slot now shows something.
   function put(slot, value, base) {
     const attribute = slot.matches(".struct-url, .rsrc-ref") || slot.getAttribute("itemprop") === "name" ? null : ADDRESSES[slot.tagName];
+    // JSON drops the last zero of 19.90.
+    if (typeof value === "number" && value % 1 && /price$/i.test(slot.getAttribute("itemprop")) && +value.toFixed(2) === value) value = value.toFixed(2);
     const text = textOf(value, attribute ? ["url", "contentUrl", "@id", "@value"] : ["name", "@value", "value", "text", "url"]);
     if (!text || slot.matches(NO_SLOTS)) return false;
     if (attribute) {
@@ -123,12 +136,11 @@
       const [language] = supported(slot.closest("[lang]")?.lang);
       return new Intl.DateTimeFormat(language, options).formatToParts(date).find((part) => part.type === "month").value;
     };
-    const hasTime = /h/i.test(format);
     const values = { yyyy, yy: yyyy.slice(2), dd, d: +dd, hh: HH, h: +HH, ss, mm: MM, m: +MM };
-    return format.replace(/'([^']*)'|y{4}|yy|m{1,4}|dd?|hh?|ss/gi, (token, quoted) => {
+    return format.replace(/'([^']*)'|y{4}|yy|m{1,4}|dd?|hh?|ss/gi, (token, quoted, at) => {
       if (quoted !== undefined) return quoted;
       if (token.length > 2 && /m/i.test(token)) return month(token.length > 3 ? "long" : "short");
-      return token === "mm" && hasTime ? mm : values[token.toLowerCase()];
+      return token === "mm" && /h[^dmy]*$/i.test(format.slice(0, at)) ? mm : values[token.toLowerCase()];
     });
   }
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from io import BytesIO
 
-from office_oxide import Document
 from olefile import OleFileIO
 
 from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.page.documents.word_text import word_paragraphs
 from corpusmith.crawler.page.download import UnreadableError
 
 _BUILT_IN = {
@@ -45,7 +45,7 @@ _MOST_PROPERTIES, _LONGEST_TEXT = 1000, 10_000
 
 def paragraphs(content: bytes) -> list[str]:
     _opened(content).close()
-    return Document.from_bytes(content, "doc").plain_text().splitlines()
+    return word_paragraphs(content, "doc")
 
 
 def properties(content: bytes) -> Iterator[tuple[str, str]]:

@@ -5,9 +5,9 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from lxml import etree
-from office_oxide import Document
 
 from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.page.documents.word_text import word_paragraphs
 from corpusmith.crawler.page.download import UnreadableError
 
 _MOST_BYTES = 60_000_000
@@ -18,7 +18,7 @@ def paragraphs(content: bytes) -> list[str]:
     with _opened(content) as package:
         if damaged := package.testzip():  # which also holds each part to the size that it declares
             raise ValueError(f"its part {damaged} is damaged")
-    return Document.from_bytes(content, "docx").plain_text().splitlines()
+    return word_paragraphs(content, "docx")
 
 
 def properties(content: bytes) -> Iterator[tuple[str, str]]:

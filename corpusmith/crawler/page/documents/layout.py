@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 _LINES_IN_MARGIN = 2
 _NEIGHBOURS = 3
-_PAGE_NUMBER = re.compile(r"[-–\s]*(0|[ivx]{1,5})(\s*/\s*0)?[-–\s]*")
+_PAGE_NUMBER = re.compile(r"[-–\s]*((?i:page|strana|seite) )?(0|[ivx]{1,5})(\s*(/|of|z|von)\s*0)?[-–\s]*")
 _SENTENCE_END = re.compile(r"[.!?:。…][\"'”“’)\]]*$")
+_NO_SPACE_AFTER = re.compile("[\xad\u0e00-\u0e7f\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
 _BULLET = re.compile(r"[•◦▪‣●■\uf0b7]|(\d{1,2}|[a-z])\) ")
 
 
@@ -28,7 +29,7 @@ def paragraphs_in(pages: list[list[Line]]) -> list[str]:
     paragraphs: list[list[str]] = []
     for index, line in enumerate(lines):
         if index and _goes_on(lines[index - 1], line, lines[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS], pitch):
-            paragraphs[-1].append(line.text if lines[index - 1].text.endswith("\xad") else f" {line.text}")
+            paragraphs[-1].append(line.text if _NO_SPACE_AFTER.match(lines[index - 1].text[-1]) else f" {line.text}")
         else:
             paragraphs.append([line.text])
     return ["".join(parts) for parts in paragraphs]
@@ -40,7 +41,7 @@ def _without_margins(pages: list[list[Line]]) -> list[list[Line]]:
     pages_with = Counter(key for margin in margins for key in {_pattern(line) for line in margin})
 
     def is_running(line: Line) -> bool:
-        return pages_with[key := _pattern(line)] >= 3 or bool(_PAGE_NUMBER.fullmatch(key[0]))
+        return pages_with[key := _pattern(line)] >= min(max(len(pages), 2), 3) or bool(_PAGE_NUMBER.fullmatch(key[0]))
 
     return [
         [line for line in page if not (line in margin and _is_outermost(line, page) and is_running(line))]

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from io import BytesIO
@@ -45,11 +46,16 @@ def _lines(page: pypdfium2.PdfPage) -> list[Line]:
     lines = []
     with closing(page), closing(page.get_textpage()) as text:
         whole, last = text.get_text_range(), text.count_chars() - 1
+        # PDFium counts in UTF-16, where an emoji or a mathematical letter takes two places.
+        doubles = [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", whole)]
         for found in _LINE.finditer(whole):
             if words := found[0].strip():
-                start = min(found.start() + len(found[0]) - len(found[0].lstrip()), last)
-                left, bottom, _, top = text.get_charbox(start, loose=True)
-                right = text.get_charbox(min(start + len(words) - 1, last), loose=True)[2]
+                start = found.start() + len(found[0]) - len(found[0].lstrip())
+                first, final = (
+                    text.get_charbox(min(index + bisect_left(doubles, index), last), loose=True)
+                    for index in (start, start + len(words) - 1)
+                )
+                left, right, bottom, top = min(first[0], final[0]), max(first[2], final[2]), first[1], first[3]
                 lines.append(Line(words.replace("\ufffe", "\xad"), left, right, bottom, top - bottom))
     return lines
 

@@ -1,5 +1,6 @@
 """Microdata and RDFa Lite: the two syntaxes that mark items with attributes of a page's elements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -52,6 +53,8 @@ class _Reading:
         self._members: dict[int, list[LexborNode]] = defaultdict(list)
         for node in tree.css(f"[{syntax.properties}]"):
             self._members[self._owner(node)].append(node)
+        declarations = " ".join(node.attrs.sget("prefix") for node in tree.css("[prefix]")) if syntax is RDFA else ""
+        self._prefixes = dict(re.findall(r"(?<!\S)([\w-]+):\s+(https?://schema\.org/)", declarations))
         self._by_id: dict[str, LexborNode] | None = None
         self._used: set[int] = set()
         self._characters_left = _MOST_CHARACTERS
@@ -71,6 +74,17 @@ class _Reading:
     def _names(self, node: LexborNode) -> list[str]:
         return node.attrs.sget(self._syntax.properties).split()
 
+    def _term(self, name: str, scope: LexborNode | None = None) -> str:
+        """RDFa may name schema.org by any prefix. A type of another vocabulary is spelled out."""
+        prefix, colon, rest = name.partition(":")
+        if colon and prefix in self._prefixes:
+            return short_name(self._prefixes[prefix] + rest)
+        for _ in range(_DEEPEST if self._syntax is RDFA and not colon else 0):
+            if scope is None or not scope.is_element_node or "vocab" in scope.attrs:
+                return short_name((scope.attrs.sget("vocab") if scope and scope.is_element_node else "") + name)
+            scope = scope.parent
+        return short_name(name)
+
     def _owner(self, node: LexborNode) -> int:
         """The nearest scope around it, or 0."""
         passed, parent = [], node.parent
@@ -85,7 +99,7 @@ class _Reading:
         self._used.add(scope.mem_id)
         attributes, within = scope.attrs, (*within, scope.mem_id)
         item: Item = {}
-        if types := [short_name(name) for name in attributes.sget(self._syntax.types).split()]:
+        if types := [self._term(name, scope) for name in attributes.sget(self._syntax.types).split()]:
             item["@type"] = one_or_list(types)
         if identifier := attributes.sget(self._syntax.identifier).strip():
             item["@id"] = resolve(identifier, self._base) or identifier
@@ -93,7 +107,11 @@ class _Reading:
         properties = defaultdict(list)
         for node in {node.mem_id: node for node in members}.values():
             self._spend(_CHARACTERS_A_VALUE)
-            names = [name for name in dict.fromkeys(map(short_name, self._names(node))) if not name.startswith("@")]
+            names = [
+                name
+                for name in dict.fromkeys(self._term(name) for name in self._names(node))
+                if not name.startswith("@")
+            ]
             if names and (value := self._value(node, names, within)) is not None:
                 for name in names:
                     properties[name].append(value)
@@ -130,7 +148,7 @@ class _Reading:
         attributes, tag = node.attrs, node.tag or ""
         if value := attributes.sget("content"):  # on any element, as schema.org's own examples have it
             pass
-        elif address := attributes.sget("resource") or attributes.sget(_ADDRESSES.get(tag, "resource")):
+        elif address := attributes.sget("resource") or attributes.sget(_ADDRESSES.get(tag, "href")):
             # A link that is marked as a name means its text.
             is_name = tag == "a" and "url" not in names and ("name" in names or "author" in names)
             value = (is_name and text_of(node)) or resolve(address.strip(), self._base) or address

@@ -16,7 +16,7 @@ def day_of(text: str) -> str:
     try:
         parts = _parts(text.strip()[:80])
         day = date(*[*parts, 1, 1][:3]) if parts else date.min
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         return ""
     written = day.isoformat()[: 1 + 3 * len(parts)]
     return written if day.year in _YEARS and written not in _NO_DATES else ""

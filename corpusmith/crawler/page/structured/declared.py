@@ -12,6 +12,7 @@ from stringzilla import Str
 from corpusmith.corpus_io.records import MAX_DECLARED_BYTES, NOTHING_DECLARED, Declared
 from corpusmith.corpus_io.urls import normalise, resolve
 from corpusmith.crawler.page.download import UnreadableError
+from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.node_text import text_of
 from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
 from corpusmith.crawler.page.structured.dates import day_of
@@ -46,6 +47,7 @@ _SIDE_TYPES = frozenset(
 # They give way to the article that the page holds.
 _WEAK_TYPES = frozenset({"webpage", "itempage", "collectionpage", "videoobject", "blog"})
 _MOST_ITEMS, _MOST_NAMES = 100, 30
+_TAG = re.compile(r"</?[a-z]+(\s[^<>]*)?>")
 _NO_NAME = re.compile(r"(https?:)?//|www\.|\W*$|\d+$|(null|none|undefined|unknown)$", re.IGNORECASE)
 
 
@@ -70,12 +72,14 @@ class Claims(NamedTuple):
 def claims_of_page(tree: LexborHTMLParser, source: bytes, url: str, meta: Metadata) -> Claims:
     """A crawl does this for every page. Searching the source for a word costs a fifth of searching the tree."""
     has = Str(source).contains
-    blocks = blocks_of(tree) if has("ld+json") else []
+    blocks = blocks_of(tree) if has("ld+json") or has("+JSON") else []
     text = "".join(blocks)
     has_date, has_author = "datePublished" in text, '"author"' in text
     marked = []
-    for syntax, word in () if has_date and has_author else ((MICRODATA, "itemprop"), (RDFA, "typeof=")):
-        if has(word):
+    for syntax, words in (
+        () if has_date and has_author else ((MICRODATA, ("itemprop", "itemProp")), (RDFA, ("typeof=",)))
+    ):
+        if any(map(has, words)):
             with suppress(UnreadableError):
                 marked.append(marked_items(tree, url, syntax, _MARKED))
     blocks = blocks if has_date or has_author or "license" in text or "creator" in text else []
@@ -147,11 +151,16 @@ def _of_item(item: Item, items: list[Item], described: Callable[[], dict[str, It
                     part = next(
                         (other for other in items[:_MOST_ITEMS] if other.get("@id") == name), None
                     ) or described().get(name, part)
-                inner = (text for key in keys for text in listed(part.get(key)) if isinstance(text, str))
+                values = (value for key in keys for value in listed(part.get(key)))
+                inner = (
+                    text
+                    for one in values
+                    if isinstance(text := one.get("@value") if isinstance(one, dict) else one, str)
+                )
                 yield _first(inner) or " ".join(
                     map(str, [*listed(part.get("givenName")), *listed(part.get("familyName"))])
                 )
-            elif isinstance(part, str | int):
+            elif type(part) in (str, int):
                 yield str(part)
 
     return Declared(
@@ -166,7 +175,11 @@ def _linked_licence(tree: LexborHTMLParser, url: str) -> str:
     of_pictures = {link.mem_id for link in tree.css("figure [rel~=license]")} if links else set()
     for link in links:
         if link.mem_id not in of_pictures:
-            return _line(resolve(link.attrs.sget("href").strip(), url) or "" if "href" in link.attrs else text_of(link))
+            return _line(
+                resolve(link.attrs.sget("href").strip(), base_of(tree, url)) or ""
+                if "href" in link.attrs
+                else text_of(link)
+            )
     return ""
 
 
@@ -179,7 +192,7 @@ def _first_of(better: Declared, other: Declared) -> Declared:
 
 
 def _joined(names: Iterable[str]) -> str:
-    lines = dict.fromkeys(_line(html.unescape(name)) for name in names)
+    lines = dict.fromkeys(_line(_TAG.sub(" ", html.unescape(name[:2000]))) for name in names)
     return _line("; ".join(line for line in lines if not _NO_NAME.match(line)))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpusmith.corpus_io.records import Declared
 from corpusmith.crawler.page.download import Download, UnreadableError
-from corpusmith.crawler.page.structured.items import Item, select
+from corpusmith.crawler.page.structured.items import Item, one_or_list, select
 from corpusmith.crawler.page.structured.metadata import Metadata, look_up
 
 
@@ -19,10 +19,11 @@ class Description(NamedTuple):
     microdata: Sequence[Item] = ()
     rdfa: Sequence[Item] = ()
 
-    def named(self, names: Collection[str]) -> Metadata:
-        """All the metadata if no name is given. What is declared in items can be asked for by name too."""
+    def named(self, names: Collection[str]) -> dict[str, str | list[str] | None]:
+        """All the metadata if no name is given. What is declared in items is among it."""
         declared = {name: [value] for name, value in self.declared._asdict().items() if value}
-        return look_up(self.metadata | declared, names) if names else self.metadata
+        found = look_up(self.metadata | declared, names) if names else declared | self.metadata
+        return {name: one_or_list(values) if values else None for name, values in found.items()}
 
     def marked(self, types: Collection[str]) -> Iterator[Item]:
         return chain(select(self.microdata, types), select(self.json_ld, types))

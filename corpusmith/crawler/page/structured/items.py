@@ -4,10 +4,14 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.page.download import UnreadableError
+
 Item = dict[str, Any]
 
 _SCHEMA_ORG = re.compile(r"(?:(?:https?:)?(?://)?(?:www\.)?schema\.org/|schema:)", re.IGNORECASE)
-_REFERENCES_DEEP, _REFERENCES_FOLLOWED = 3, 200
+_REFERENCES_DEEP = 3
+_FILLED_CHARACTERS, _MOST_CHARACTERS, _CHARACTERS_A_VALUE = 1_000_000, 15_000_000, 20
 
 
 def short_name(term: str) -> str:
@@ -52,26 +56,30 @@ def by_identifier(items: Iterable[Item]) -> dict[str, Item]:
 
 
 def select(items: Sequence[Item], types: Collection[str]) -> Iterator[Item]:
-    """The items of these types at any depth, or with no types the outer ones. References by `@id` are filled in."""
-    described = by_identifier(every_item(items))
+    """The items of these types at any depth, or with no types the outer ones. Raises UnreadableError."""
+    filling = _Filling(by_identifier(every_item(items)))
     for item in (item for item in every_item(items) if not types_of(item).isdisjoint(types)) if types else items:
-        yield _Filling(described).of(item, (item.get("@id"),)) if described else item
+        yield filling.of(item, (item.get("@id"),))
 
 
 class _Filling:
-    """References may form rings, or multiply at each level."""
+    """Replaces references by what they name. They may form rings, or multiply at each level, as nested items do."""
 
     def __init__(self, described: dict[str, Item]) -> None:
-        self._described, self._left = described, _REFERENCES_FOLLOWED
+        self._described, self._characters = described, 0
 
     def of(self, value: Any, within: tuple[Any, ...]) -> Any:
+        self._characters += _CHARACTERS_A_VALUE + (len(value) if isinstance(value, str) else 0)
+        if self._characters > _MOST_CHARACTERS:
+            raise UnreadableError(Outcome.TOO_LARGE, "as items")
         if isinstance(value, list):
             return [self.of(part, within) for part in value]
         if not isinstance(value, dict):
             return value
         name = value.get("@id")
         is_reference = isinstance(name, str) and name in self._described and value.keys() <= {"@id", "@type"}
-        if is_reference and name not in within and len(within) <= _REFERENCES_DEEP and self._left:
-            self._left -= 1
+        may_grow = len(within) <= _REFERENCES_DEEP and self._characters < _FILLED_CHARACTERS
+        if is_reference and name not in within and may_grow:
             value, within = self._described[str(name)], (*within, name)
+        self._characters += sum(map(len, value))
         return {key: self.of(part, within) for key, part in value.items()}

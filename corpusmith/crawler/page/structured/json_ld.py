@@ -3,14 +3,19 @@
 import html
 import json
 import math
+import re
+import signal
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.crawler.page.structured.items import Item
 
-_REPAIRED_CHARACTERS = 300_000  # a page's share of repairs, which are a hundred times as slow as parsing
+_REPAIR_CPU_SECONDS = 0.5
+_OPENING, _CDATA = re.compile(r"[{\[]"), re.compile(r"\[CDATA\[")
 _DEEPEST = 150
 
 
@@ -18,7 +23,7 @@ def _finite(text: str) -> float | None:
     return number if math.isfinite(number := float(text)) else None
 
 
-_parse = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite).decode
+_DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
 
 
 def blocks_of(tree: LexborHTMLParser) -> list[str]:
@@ -28,29 +33,54 @@ def blocks_of(tree: LexborHTMLParser) -> list[str]:
 def json_ld_items(blocks: Sequence[str]) -> list[Item]:
     """The members of lists and of `@graph` each count as an outer item."""
     items: list[Item] = []
-    repairs_left = _REPAIRED_CHARACTERS
+    repair_seconds = 0.0
     for block in blocks:
         try:
-            value = _parse(block)
+            value, rest = _leading_values(block)
+            if rest and repair_seconds < _REPAIR_CPU_SECONDS:
+                began = time.process_time()
+                with suppress(TimeoutError):
+                    value.append(_repaired(rest))
+                repair_seconds += time.process_time() - began
         except RecursionError:
             continue
-        except ValueError:
-            if len(block) > repairs_left:
-                continue
-            repairs_left -= len(block)
-            value = _repaired(block)
         if block.count("{") + block.count("[") <= _DEEPEST or not _is_too_deep(value):
             items += _outer_items(value, {})
     return items
 
 
-def _repaired(block: str) -> Any:
+def _leading_values(block: str) -> tuple[list[Any], str]:
+    """Some blocks have several in a row. Also what is left from the first mistake on."""
+    values: list[Any] = []
+    at = 0
+    while start := _OPENING.search(block, at):
+        try:
+            value, at = _DECODER.raw_decode(block, start.start())
+        except ValueError:
+            if (rest := _CDATA.match(block, start.start())) is None:
+                return values, block[start.start() :]
+            at = rest.end()
+        else:
+            values.append(value)
+    return values, ""
+
+
+def _repaired(text: str) -> Any:
+    """Raises TimeoutError: repairs are a hundred times as slow as parsing, and on some texts quadratic."""
     from json_repair import repair_json
 
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _REPAIR_CPU_SECONDS)
     try:
-        return _parse(str(repair_json(block if '"' in block else html.unescape(block), skip_json_loads=True)))
-    except (ValueError, RecursionError):
+        return _DECODER.decode(str(repair_json(text if '"' in text else html.unescape(text), skip_json_loads=True)))
+    except ValueError:
         return None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def _is_too_deep(value: Any) -> bool:

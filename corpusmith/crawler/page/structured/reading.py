@@ -1,8 +1,9 @@
 """Reads a download into its description."""
 
+from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Declared
 from corpusmith.crawler.page.documents import properties_of
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, document_type, media_type
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, document_type, media_type
 from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
 from corpusmith.crawler.page.structured.declared import claims_of_document, claims_of_page
@@ -18,6 +19,8 @@ def describe(download: Download) -> Description:
     if kind := document_type(body):
         properties = properties_of(kind, body)
         return Description(url, kind, claims_of_document(properties).declared(), properties)
+    if not body or body.startswith(b"{\\rtf"):
+        raise UnreadableError(Outcome.MEDIA_TYPE, "RTF" if body else "it is empty")
     source = decode(download, body)[2]
     if (kind := media_type(download.content_type) or "text/html") == "text/plain":
         return Description(url, kind, Declared(), {})
