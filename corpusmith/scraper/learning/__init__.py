@@ -1,0 +1,1 @@
+"""From examples on one page to the rules of a wrapper."""

@@ -1,0 +1,63 @@
+"""Takes a value out of an element that holds more than that."""
+
+import re
+from typing import NamedTuple
+
+from corpusmith.crawler.page.text import clean_line
+from corpusmith.scraper.locating.page import Element
+
+ADDRESS_ATTRIBUTES = ("href", "src", "data-src")
+
+
+class Cut(NamedTuple):
+    attribute: str = ""
+    own_text: bool = False
+    """Without the text of inner elements."""
+    line: int = 0
+    """From 1; with 0 the whole text."""
+    after: str = ""
+    before: str = ""
+    words: int = 0
+    """So many from the start, or if negative from the end."""
+
+    def of(self, element: Element) -> str:
+        if self.attribute:
+            value = element.get(self.attribute)
+            return element.page.absolute(value) if value and self.attribute in ADDRESS_ATTRIBUTES else clean_line(value)
+        if self.line:
+            return self._of_lines(element.lines)
+        return self._trimmed((self.own_text and own_text(element)) or element.text)
+
+    def _of_lines(self, lines: list[str]) -> str:
+        """Lines come and go, so the words before the value count more than its number."""
+        own = lines[self.line - 1 : self.line]
+        if not re.search(r"\w", self.after):
+            return self._trimmed(own[0]) if own else ""
+        for index in sorted(range(len(lines)), key=lambda index: abs(index + 1 - self.line)):
+            if self.after in (line := lines[index]):
+                return self._trimmed(" ".join(lines[index : index + 2]) if line.endswith(self.after) else line)
+        return self._trimmed(own[0]) if own and not self.after.endswith(":") else ""
+
+    def _trimmed(self, text: str) -> str:
+        after, before = self.after.split(), self.before.split()
+        # Only the words nearest to the value may belong to the template.
+        for start in (" ".join(after[count:]) for count in range(len(after))):
+            if found := re.search(_whole_words(start), text):
+                text = text[found.end() :].strip()
+                break
+        for end in (" ".join(before[:count]) for count in range(len(before), 0, -1)):
+            if found := re.search(_whole_words(end), text[1:]):
+                return text[: found.start() + 1].strip()
+        words = text.split()
+        return " ".join(words[: self.words] if self.words > 0 else words[self.words :])
+
+
+def own_text(element: Element) -> str:
+    return clean_line(element.node.text(deep=False, separator=" "))
+
+
+def _whole_words(text: str) -> str:
+    """A dash or a comma between two words or digits parts nothing."""
+    start = r"(?<![^\W\d])" if text[0].isalpha() else r"(?<!\w)" if text[0] in "-–" else ""
+    end = r"(?![^\W\d])" if text[-1].isalpha() else r"(?!\d)" if text[-1] in ".," else ""
+    return f"{start}{re.escape(text)}{end}"

@@ -1,0 +1,137 @@
+"""Searches a page for what fits a locator: first where it should be, then further afield."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating.locator import Locator, Step
+from corpusmith.scraper.locating.page import Element
+from corpusmith.scraper.locating.scoring import Scorer
+
+_SURE = 0.85
+_MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
+_ANCHORS = 3
+_SAME_LIST, _SAME_KIND, _SAME_SKELETON = 0.9, 0.6, 0.5
+
+
+class Scope(NamedTuple):
+    """A page's root or a record."""
+
+    root: Element
+    later_siblings: Sequence[Element] = ()
+    """Of a record that spans several elements."""
+
+    def select(self, css: str, most: int | None = None) -> list[Element]:
+        return [element for part in (self.root, *self.later_siblings) for element in part.select(css, most)]
+
+
+class Match(NamedTuple):
+    element: Element
+    score: float
+
+
+def best_match(scorer: Scorer, scope: Scope) -> Match | None:
+    accepted: list[Match] = []
+    for matches in ranked(scorer, scope):
+        accepted += [match for match in matches if scorer.accepts(match.element, scope.root, match.score)]
+        if any(match.score >= _SURE for match in accepted):
+            break
+    return max(accepted, key=lambda match: round(match.score, 6), default=None)
+
+
+def ranked(scorer: Scorer, scope: Scope) -> Iterator[list[Match]]:
+    """The likeliest candidates of each ever wider search, scored."""
+    seen, root = {scope.root}, scope.root
+    for css in _searches(scorer.locator.steps, is_in_record=root.parent is not None):
+        fresh = [one for one in scope.select(css, _MOST_CANDIDATES) if one not in seen and not one.is_unseen]
+        seen.update(fresh)
+        if len(fresh) > _FINALISTS:
+            by_structure = sorted(fresh, key=lambda element: -round(scorer.structure(element, root), 6))
+            fresh = by_structure[:_FINALISTS] + _also_worth_scoring(scorer, by_structure[_FINALISTS:], root)
+        yield [Match(element, scorer.score(element, root)) for element in fresh]
+
+
+def _also_worth_scoring(scorer: Scorer, others: list[Element], root: Element) -> list[Element]:
+    """Among many alike, those with the label or in the place."""
+    steps, label = scorer.locator.steps[:4], evidence.plain_label(scorer.locator.label)
+
+    def stands_out(element: Element) -> bool:
+        if scorer.is_label_firm:
+            return evidence.plain_label(evidence.label_of(element, root).text) == label
+        return all(step.position == around.position for step, around in zip(steps, element.upwards(), strict=False))
+
+    return list(filter(stands_out, others[:_FINALISTS_BY_LABEL]))[:_FINALISTS]
+
+
+def all_matches(locator: Locator, scope: Scope) -> list[Element]:
+    """The members of a list, in page order. The best says what they look like on this page."""
+    scorer, root = Scorer(locator, of_many=True), scope.root
+    scores: dict[Element, float] = {}
+    for css in _searches(locator.steps, is_in_record=root.parent is not None, of_many=True):
+        found = (element for element in scope.select(css) if element is not root and not element.is_unseen)
+        structures = {element: scorer.structure(element, root) for element in found}
+        least = _SAME_KIND * max(structures.values(), default=0)
+        scores = {element: scorer.score(element, root) for element, score in structures.items() if score >= least}
+        scores = {element: score for element, score in scores.items() if scorer.accepts(element, root, score)}
+        if max(scores.values(), default=0) >= _SURE:
+            break
+    if not scores:
+        return []
+    best = max(scores, key=scores.__getitem__)
+    least = _SAME_LIST * scorer.structure(best, root)
+    parents = dict.fromkeys(element.parent for element in scores if scorer.structure(element, root) >= least)
+    members = [
+        sibling
+        for parent in parents
+        for sibling in (parent.children if parent else ())
+        if sibling.tag == best.tag and is_alike(best, sibling, locator.skeleton)
+    ]
+    outermost = set(members)
+    return [one for one in members if outermost.isdisjoint(one.parent.upwards(root) if one.parent else ())]
+
+
+def is_alike(model: Element, other: Element, skeleton: frozenset[str]) -> bool:
+    """Whether a sibling is a record too, and no advert or heading."""
+    shares_marks = not set(model.marks).isdisjoint(other.marks)
+    if not skeleton:
+        return shares_marks or not (model.marks or other.marks) or other.tag == "li"
+    likeness = evidence.skeleton_likeness(skeleton, evidence.skeleton_of(other))
+    if shares_marks:
+        return likeness >= (0.1 if set(model.marks) == set(other.marks) else 0.25)
+    return likeness >= (_SAME_SKELETON if bool(model.marks) == bool(other.marks) or other.tag == "tr" else 0.7) * (
+        0.8 if not other.marks else 1
+    )
+
+
+@lru_cache(500)
+def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = False) -> list[str]:
+    own, *outer = steps
+    marks = _any_of(own.marks)
+    if is_in_record:
+        return [own.tag, marks] if marks else [own.tag]
+    anchors = [css for step in outer if (css := _any_of(step.marks))][:_ANCHORS]
+    by_tags = " > ".join(step.tag for step in reversed(steps[:5]))
+    narrow = f"{anchors[0]} " * bool(anchors) + (
+        f"{own.tag}{marks}" if marks or not outer else f"{outer[0].tag} > {own.tag}"
+    )
+    if not marks and outer and (parent := _any_of(outer[0].marks)):
+        narrow = f"{parent} > {own.tag}"
+    wide = [f"{own.tag}{marks}" if marks else "", *(f"{anchor} {own.tag}" for anchor in anchors[:2]), by_tags]
+    if of_many:
+        return [narrow, ", ".join(filter(None, wide))]
+    return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:]])))
+
+
+def _any_of(marks: Sequence[str]) -> str:
+    selectors = []
+    for mark in marks:
+        name, _, value = (
+            mark[1:-1] if mark[0] == "[" else f"{'class' if mark[0] == '.' else 'id'}={mark[1:]}"
+        ).partition("=")
+        if "*" not in value:
+            selectors.append(f'[{name}{"~=" if name == "class" else "="}"{value}"]')
+        elif len(part := max(re.split(r"\*", value), key=len)) > 3:
+            selectors.append(f'[{name}*="{part}"]')
+    return f":is({','.join(selectors)})" if selectors else ""

@@ -1,0 +1,52 @@
+"""A locator: the evidence of where an element sat on the example page."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_MARK = r"[.#][\w*-]+|\[[\w-]+=[\w*-]*\]"
+_STEP = re.compile(rf"([\w-]+|\*)((?:{_MARK})*)(?::(\d{{1,9}}))?")
+_MOST_STEPS = 60
+
+
+class Step(NamedTuple):
+    tag: str
+    marks: tuple[str, ...]
+    position: int
+
+    def __str__(self) -> str:
+        return f"{self.tag}{''.join(self.marks)}{f':{self.position}' if self.position > 1 else ''}"
+
+
+@dataclass(frozen=True, slots=True)
+class Locator:
+    steps: tuple[Step, ...]
+    """From the element outwards, up to the record or the page. With none, it is the record itself."""
+    label: str = ""
+    """It ends in a colon if the element is nothing without it."""
+    sample: str = ""
+    skeleton: frozenset[str] = frozenset()
+    box: str = ""
+    font: str = ""
+    above: float = 0.5
+    """The score that a match must pass."""
+    unlike: tuple[tuple[str, float], ...] = ()
+    """Traits of the example's rivals, each with the score that a match with that trait must pass."""
+
+
+def step_of(tag: str, marks: tuple[str, ...], position: int) -> Step:
+    return Step(tag if re.fullmatch(r"[a-z][\w-]*", tag) else "*", marks, position)
+
+
+def read_path(path: str) -> tuple[Step, ...]:
+    """Such as `main > div.card:2 > span.price`. Raises ValueError."""
+    steps = []
+    for text in reversed(path.split(">")) if path.strip() not in ("", ".") else ():
+        if not (parts := _STEP.fullmatch(text.strip())):
+            raise ValueError(f'"{text.strip()[:80]}" is no step such as div#main.card:2')
+        steps.append(step_of(parts[1].lower(), tuple(re.findall(_MARK, parts[2])), int(parts[3] or 1)))
+    return tuple(steps[:_MOST_STEPS])
+
+
+def path_text(steps: tuple[Step, ...]) -> str:
+    return " > ".join(map(str, reversed(steps))) or "."

@@ -1,0 +1,129 @@
+"""How well an element fits a locator, from 0 to 1."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating.locator import Locator
+from corpusmith.scraper.locating.page import Element
+
+_TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
+_POSITION, _FIRM_LABEL, _LOOSE_LABEL, _TEXT, _LOOK, _SKELETON = 0.8, 4.0, 0.6, 1.0, 1.0, 1.5
+_FADING, _FOREIGN = 0.8, 0.4
+_STEPS_COMPARED = 7
+
+
+class Scorer:
+    """For one locator on one page."""
+
+    def __init__(self, locator: Locator, *, of_many: bool = False) -> None:
+        """The members of a list differ in their position, label and text."""
+        self.locator, self._of_many = locator, of_many
+        self._own, *outer = locator.steps
+        self._context = [(frozenset(step.marks), _FADING**level) for level, step in enumerate(outer) if step.marks]
+        self._known_marks = frozenset(mark for step in outer for mark in step.marks)
+        self._context_weight = sum(weight for _, weight in self._context)
+        self._label, self.is_label_firm = evidence.plain_label(locator.label), locator.label.endswith(":")
+        self._lineages: dict[Element, tuple[frozenset[str], float, int]] = {}
+        self._contexts: dict[tuple[Element, Element], float] = {}
+        self._structure_weight = (
+            _TAG + _OWN_MARKS * (1 if self._own.marks else 0.3) + _CONTEXT * self._context_share + _TAG_PATH
+        )
+
+    @property
+    def _context_share(self) -> float:
+        return 1 if self._context else 0.2
+
+    def structure(self, element: Element, scope: Element) -> float:
+        """The part of the score that is cheap: tags and marks."""
+        own = self._own
+        score = _TAG * (element.tag == own.tag or own.tag == "*")
+        score += _OWN_MARKS * (_mark_likeness(own.marks, element.marks) if own.marks else 0.3 * (not element.marks))
+        parent = element.parent or element
+        if (context := self._contexts.get((parent, scope))) is None:
+            context = self._contexts[parent, scope] = self._context_of(parent, scope)
+        return (score + context) / self._structure_weight
+
+    def score(self, element: Element, scope: Element, *, in_its_place: bool = False) -> float:
+        """`in_its_place` supposes that the element had moved to where the example was."""
+        locator, weight = self.locator, self._structure_weight
+        parts = [(weight, self.structure(element, scope))]
+        if locator.skeleton:
+            parts.append((_SKELETON, evidence.skeleton_likeness(locator.skeleton, evidence.skeleton_of(element))))
+        if not self._of_many:
+            parts.append((_POSITION, 1 if in_its_place else self._position(element)))
+            if self._label:
+                is_same = evidence.plain_label(evidence.label_of(element, scope).text) == self._label
+                parts.append((_FIRM_LABEL if self.is_label_firm else _LOOSE_LABEL, is_same))
+            if locator.sample:
+                parts.append((_TEXT, evidence.text_likeness(locator.sample, element.text)))
+            if locator.box and (look := evidence.look_likeness(locator.box, locator.font, element)) is not None:
+                parts.append((_LOOK, 1 if in_its_place else look))
+        return sum(weight * value for weight, value in parts) / sum(weight for weight, _ in parts)
+
+    def traits(self, element: Element, scope: Element) -> list[str]:
+        """What could tell it from the example, the most telling first."""
+        marks = [mark for around in element.upwards(scope) for mark in around.marks]
+        if self._of_many:
+            return marks
+        form = evidence.form_of(element.text) if self.locator.sample else ""
+        return [*marks, *([f"~{form}"] if "0" in form else [])]
+
+    def accepts(self, element: Element, scope: Element, score: float) -> bool:
+        if score <= self.locator.above:
+            return False
+        higher = [trait for trait, least in self.locator.unlike if score <= least]
+        return not higher or set(self.traits(element, scope)).isdisjoint(higher)
+
+    def _context_of(self, parent: Element, scope: Element) -> float:
+        marks, foreign, depth = self._lineage(parent, scope)
+        found = sum(weight * (len(wanted & marks) / len(wanted)) ** 0.5 for wanted, weight in self._context)
+        context = found / (self._context_weight + _FOREIGN * foreign) if self._context else 1 / (1 + foreign)
+        outer = self.locator.steps[1:_STEPS_COMPARED]
+        pairs = zip(outer, parent.upwards(scope), strict=False)
+        alike = next(
+            (level for level, (step, around) in enumerate(pairs) if step.tag != around.tag), min(len(outer), depth)
+        )
+        tag_path = 0.6 * (alike / len(outer) if outer else 1) + 0.4 / (1 + abs(depth + 1 - len(self.locator.steps)))
+        return float(_CONTEXT * self._context_share * context + _TAG_PATH * tag_path)
+
+    def _lineage(self, element: Element, scope: Element) -> tuple[frozenset[str], float, int]:
+        """Our marks on it and around it, how much there is of unknown wrapping, and its depth in the scope."""
+        unknown, found = [], (frozenset[str](), 0.0, 0)
+        for around in element.upwards(scope):
+            if around in self._lineages:
+                found = self._lineages[around]
+                break
+            if around is scope.parent:  # for the later siblings of a record
+                break
+            unknown.append(around)
+        for around in reversed(unknown):
+            marks, foreign, depth = found
+            shared = self._known_marks.intersection(around.marks)
+            is_foreign = bool(around.marks) and not shared
+            found = self._lineages[around] = marks | shared, _FADING * foreign + is_foreign, depth + 1
+        return found
+
+    def _position(self, element: Element) -> float:
+        pairs = zip(self.locator.steps[:_STEPS_COMPARED], element.upwards(), strict=False)
+        matches = [step.position == around.position and step.tag == around.tag for step, around in pairs]
+        # One step out of place is another element, however many others agree.
+        return 0.6 * all(matches) + 0.4 * sum(matches) / len(matches)
+
+
+@lru_cache(5000)
+def _mark_likeness(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
+    """A renamed class often keeps a word: `price` becomes `product-price`."""
+    shared = sum(map(_weight, set(wanted) & set(found)))
+    exact = shared / (sum(map(_weight, wanted)) + 0.25 * len(set(found) - set(wanted)))
+    words = _words(wanted)
+    return max(exact, 0.5 * len(words & _words(found)) / len(words)) if words else exact
+
+
+def _weight(mark: str) -> float:
+    return 1 if mark[0] == "." else 2
+
+
+def _words(marks: Iterable[str]) -> set[str]:
+    return {word.lower() for mark in marks for word in re.findall(r"[A-Z]?[a-z]{3,}", mark.rpartition("=")[2])}
