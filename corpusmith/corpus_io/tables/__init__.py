@@ -1,0 +1,1 @@
+"""The tables that wrappers fill, with the history of their refreshes."""

@@ -1,0 +1,24 @@
+"""The columns of each kind of record, under the names that the user gave them."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class ColumnKind(StrEnum):
+    TEXT = "text"
+    INTEGER = "integer"
+    NUMBER = "number"
+    BOOLEAN = "boolean"
+    DATE = "date"
+
+
+class Column(NamedTuple):
+    name: str
+    kind: ColumnKind
+
+
+Layout = Mapping[str, Sequence[Column]]
+"""By kind of record."""
+Value = str | int | float | bool | None
+"""A date is a string such as `2026-04-03`."""

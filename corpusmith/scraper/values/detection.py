@@ -1,0 +1,96 @@
+"""The type of a column, and the conventions in which its values are written."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from corpusmith.scraper.values.amounts import amounts_in
+from corpusmith.scraper.values.dates import dates_in
+from corpusmith.scraper.values.formats import QUANTITIES, Format, ValueType
+from corpusmith.scraper.values.numerals import number_of, readings
+from corpusmith.scraper.values.parsing import LONGEST_TEXT, amounts_of
+from corpusmith.scraper.values.wording import ANSWERS, tidy
+
+_CLEAR_SHARE = 2 / 3
+_LONGEST_VALUE = 80
+_URL = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
+_BLANK = re.compile(r"[-–—?]*|n/a", re.IGNORECASE)
+_LEADING_ZERO = re.compile(r"0\d+")
+# Phone numbers, addresses of hosts and article numbers.
+_CODE = re.compile(r"0\d.*|\+?\d{9,}|\+\d+(?: \d+){2,}|\d{3}(?:[ .]\d{3}){2,3}(?<!000)")
+_DECIMAL_POINT = re.compile(r"(?:en|ja|zh|ko|he|hi|th|ms|ga|mt)\b|(?:de|it)-(?:ch|li)|es-(?:mx|us)")
+_MONTH_FIRST = re.compile(r"en$|en-ph|\w+-us")
+
+
+def detect(texts: Sequence[str], language: str = "", type: ValueType | None = None) -> Format:
+    """`language` is the page's, and settles what the values leave open. A given `type` is kept."""
+    texts = [text for text in map(tidy, texts) if not _BLANK.fullmatch(text)]
+    language = language.strip().lower().replace("_", "-")
+    given, type = type, type or _type_of_column(texts)
+    texts = [text for text in texts if len(text) <= LONGEST_TEXT]
+    if type is ValueType.DATE:
+        return Format(type, order=_order(texts, language))
+    if type not in (ValueType.INTEGER, ValueType.NUMBER, *QUANTITIES):
+        return Format(type)
+    found = Format(type, decimal=_decimal(texts, language, type))
+    if type is ValueType.NUMBER and not given and not any(_has_fraction(text, found.decimal) for text in texts):
+        return found._replace(type=ValueType.INTEGER)
+    return found
+
+
+def _type_of_column(texts: list[str]) -> ValueType:
+    for type, count in Counter(map(_type_of, texts)).most_common(1):
+        # One postcode that starts with a zero gives away the others.
+        are_codes = type is ValueType.NUMBER and any(map(_LEADING_ZERO.fullmatch, texts))
+        if count >= _CLEAR_SHARE * len(texts) and not are_codes:
+            return type
+    return ValueType.TEXT
+
+
+def _type_of(text: str) -> ValueType:
+    if _URL.fullmatch(text):
+        return ValueType.URL
+    if len(text) > _LONGEST_VALUE:
+        return ValueType.TEXT
+    if text.lower().rstrip(".!") in ANSWERS:
+        return ValueType.YES_NO
+    if any(written.is_whole_text for written in dates_in(text)):
+        return ValueType.DATE
+    for amount in amounts_in(text)[:1]:
+        if amount.type is ValueType.NUMBER:
+            is_whole = amount.numeral[0] == text and not _CODE.fullmatch(text)
+        else:
+            is_whole = amount.is_whole_text
+        if is_whole and readings(amount.numeral):
+            return amount.type
+    return ValueType.TEXT
+
+
+def _has_fraction(text: str, decimal: str) -> bool:
+    """Also true of `4.0`, whose column will hold `4.5` on another page."""
+    numbers = (number_of(amount.numeral, decimal) for amount in amounts_in(text))
+    return any(number is not None and number.as_tuple().exponent for number in numbers)
+
+
+def _decimal(texts: list[str], language: str, type: ValueType) -> str:
+    amounts = [amount for text in texts for amount in amounts_of(text, type)]
+    if shown := _commonest(marks for amount in amounts if len(marks := readings(amount.numeral)) == 1):
+        return shown
+    if language and not _DECIMAL_POINT.match(language):
+        return ","
+    # Many pages keep their template's `lang="en"`, and `1.250 Kč` is still no small change.
+    return "." if language and type is not ValueType.PRICE else ""
+
+
+def _order(texts: list[str], language: str) -> str:
+    dates = [written for text in texts for written in dates_in(text) if "" not in written.readings]
+    if not dates:
+        return ""
+    shown = _commonest(written.readings for written in dates if len(written.readings) == 1)
+    by_language = ("MDY" if _MONTH_FIRST.match(language) else "DMY") if language else ""
+    return shown or dates[0].usual_order or by_language
+
+
+def _commonest(votes: Iterable[Iterable[str]]) -> str:
+    counts = Counter(choice for vote in votes for choice in vote)
+    return max(counts, key=counts.__getitem__, default="")
