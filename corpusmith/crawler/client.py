@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import NamedTuple
 
-from aiohttp import ClientResponse
+from aiohttp import ClientResponse, CookieJar
 from cachetools import TTLCache
+from yarl import URL
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, as_requested, host_of, origin_of
@@ -14,7 +16,7 @@ from corpusmith.crawler import responses
 from corpusmith.crawler.hosts.robots import rules_in
 from corpusmith.crawler.hosts.site_files import fetch_site_file
 from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.net.fetcher import Errand, Fetcher, Response
+from corpusmith.crawler.net.fetcher import BodyLimit, Errand, Fetcher, Message, Response
 from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.net.politeness import Pace
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
@@ -22,6 +24,7 @@ from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.scope import StartSites
 
 _ROBOTS_BYTES, _ROBOTS_SECONDS = 20_000_000, 3600
+_REDIRECTS_THAT_KEEP_FORMS = (307, 308)
 
 
 class _Robots(NamedTuple):
@@ -32,34 +35,43 @@ class _Robots(NamedTuple):
 
 class Client:
     def __init__(self, fetcher: Fetcher) -> None:
-        self._fetcher = fetcher
+        self.fetcher = fetcher
         self._robots: TTLCache[str, _Robots] = TTLCache(
             _ROBOTS_BYTES, _ROBOTS_SECONDS, getsizeof=lambda robots: len(robots.compressed) + 2000
         )
         self._asking: dict[str, asyncio.Task[_Robots]] = {}
 
-    async def download(self, url: str) -> Download:
-        """A page or a document, after its redirects. Raises FetchError with the outcome that a crawl would give."""
+    @staticmethod
+    def new_cookies() -> CookieJar:
+        return CookieJar(unsafe=True, quote_cookie=False)  # "unsafe" lets a host that is an address have cookies
+
+    async def download(
+        self, url: str, *, form: bytes | None = None, cookies: CookieJar | None = None, referer: str = ""
+    ) -> Download:
+        """A page or a document, after its redirects. Raises FetchError with the outcome that a crawl would give.
+
+        `form` is URL-encoded, and makes it a POST.
+        """
         for _ in range(1 + responses.MAX_REDIRECTS):
-            response = await self.send(url)
+            errand = Errand(message=_message(url, form, cookies, referer))
+            response = await self.send(url, partial(_body_limit, url), errand)
+            if cookies is not None:
+                cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", []), URL(url, encoded=True))
             if response.location is None:
                 if refusal := responses.refusal_of(response, responses.has_text(url, response.headers, True)):
                     raise FetchError(*refusal)
                 return Download.of(url, response.headers, response.body)
             if (url := as_requested(response.location, url) or "") == "" or len(url) > MAX_URL_LENGTH:
                 break
+            if response.status not in _REDIRECTS_THAT_KEEP_FORMS:
+                form = None
         raise FetchError(Outcome.BAD_REDIRECT)
 
-    async def send(self, url: str) -> Response:
+    async def send(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
         """One request, if robots.txt allows it. Raises FetchError."""
-
-        def body_limit(answer: ClientResponse) -> int:
-            is_wanted = responses.has_text(url, answer.headers, with_documents=True)
-            return MAX_PAGE_BYTES * (is_wanted and (answer.content_length or 0) <= MAX_PAGE_BYTES)
-
         if not rules_in((await self._robots_of(origin_of(url))).compressed).allows(url):
             raise FetchError(Outcome.ROBOTS)
-        return await self._fetcher.fetch_once(url, body_limit, Errand())
+        return await self.fetcher.fetch_once(url, body_limit, errand)
 
     async def _robots_of(self, origin: str) -> _Robots:
         if known := self._robots.get(origin):
@@ -75,11 +87,11 @@ class Client:
     async def _fetch_robots(self, origin: str) -> _Robots:
         url = f"{origin}/robots.txt"
         try:
-            compressed = await fetch_site_file(self._fetcher.fetch_once, url, Errand(), on_cut=lambda _: None)
+            compressed = await fetch_site_file(self.fetcher.fetch_once, url, Errand(), on_cut=lambda _: None)
         except FetchError as error:
             is_answer = error.outcome.startswith(http_outcome(5)) or error.outcome == http_outcome(429)
             raise FetchError(Outcome.ROBOTS, f"which answers {error.outcome}") if is_answer else error from None
-        pace = self._fetcher.politeness.pace_of(host_of(url))
+        pace = self.fetcher.politeness.pace_of(host_of(url))
         # Crawl-delay spaces the pages. The first one, for which somebody is waiting, follows robots.txt sooner.
         longer_by = max(rules_in(compressed).crawl_delay - pace.delay, 0)
         pace.delay, pace.counted_from = pace.delay + longer_by, pace.counted_from - longer_by
@@ -89,6 +101,26 @@ class Client:
     def close(self) -> None:
         for task in self._asking.values():
             task.cancel()
+
+
+def _body_limit(url: str, answer: ClientResponse) -> int:
+    is_wanted = responses.has_text(url, answer.headers, with_documents=True)
+    return MAX_PAGE_BYTES * (is_wanted and (answer.content_length or 0) <= MAX_PAGE_BYTES)
+
+
+def _message(url: str, form: bytes | None, cookies: CookieJar | None, referer: str) -> Message:
+    """With the headers that a browser would add."""
+    headers = {}
+    if cookies is not None and (sent := cookies.filter_cookies(URL(url, encoded=True))):
+        headers["Cookie"] = "; ".join(f"{name}={cookie.coded_value}" for name, cookie in sent.items())
+    if source := referer and as_requested(referer):
+        # Another site learns where we came from, but not from which page.
+        headers["Referer"] = source if origin_of(source) == origin_of(url) else f"{origin_of(source)}/"
+        if form is not None:
+            headers["Origin"] = origin_of(source)
+    if form is None:
+        return Message("GET", headers)
+    return Message("POST", headers | {"Content-Type": "application/x-www-form-urlencoded"}, form)
 
 
 @asynccontextmanager

@@ -28,6 +28,8 @@ class Request:
     answered: float | None = None
     """Taken just before the answer is sent, so a gap measured from it is never too short."""
     status: int | None = None
+    method: str = "GET"
+    body: bytes = b""
 
     @property
     def is_for_page(self) -> bool:
@@ -182,10 +184,11 @@ class Site:
 def _read_request(stream: BinaryIO) -> Request | None:
     if len(words := stream.readline().decode("latin-1").split()) != 3:
         return None
-    request = Request(words[1], {}, time.monotonic())
+    request = Request(words[1], {}, time.monotonic(), method=words[0])
     while line := stream.readline().decode("latin-1").strip():
         name, _, value = line.partition(":")
         request.headers[name.lower()] = value.strip()
+    request.body = stream.read(int(request.headers.get("content-length", 0)))
     return request
 
 

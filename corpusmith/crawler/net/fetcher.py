@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
 from importlib.metadata import version
 from time import time
@@ -38,12 +38,25 @@ BodyLimit = Callable[[aiohttp.ClientResponse], int]
 Fetch = Callable[[str, BodyLimit, "Errand"], Awaitable["Response"]]
 
 
+class Message(NamedTuple):
+    """What is sent to a URL."""
+
+    method: str = "GET"
+    headers: Mapping[str, str] | None = None
+    """Beside those of every request, or in their place."""
+    body: bytes | None = None
+
+
+GET = Message()
+
+
 class Errand(NamedTuple):
     """What the requests for one link have in common."""
 
     priority: int = 0
     exchanges: list[Exchange] | None = None
     """If given, every response is added."""
+    message: Message = GET
 
 
 class Response(NamedTuple):
@@ -76,7 +89,7 @@ class Fetcher:
         self.open_requests: dict[str, float] = {}
         """Each URL being fetched, and since when."""
         self._addresses, self.politeness, self._connections = addresses, politeness, connections
-        self._timeout = timeout
+        self.timeout = timeout
         self._large_bodies = Gate(_LARGE_BODIES)
         self.outages = OutageWatch(addresses, can_connect_directly=not connections.proxies)
 
@@ -114,13 +127,13 @@ class Fetcher:
             self._connections.pins[host] = address
             self.open_requests[url] = clock.now()
             try:
-                async with asyncio.timeout(self._timeout) as deadline:
+                async with asyncio.timeout(self.timeout) as deadline:
                     return await self._exchange(url, address, turn, deadline, body_limit, errand)
             except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
                 self._addresses.put_last(host, address)
                 if isinstance(error, TimeoutError):
                     turn.overloaded()
-                    raise FetchError(Outcome.TIMEOUT, f"after {self._timeout:g} s") from error
+                    raise FetchError(Outcome.TIMEOUT, f"after {self.timeout:g} s") from error
                 raise _explained(error) from error
             finally:
                 del self.open_requests[url], self._connections.pins[host]
@@ -130,7 +143,10 @@ class Fetcher:
     ) -> Response:
         origin = origin_of(url)
         session, proxy = self._connections.session_for(origin), self._connections.proxy_for(origin)
-        async with session.get(URL(url, encoded=True), allow_redirects=False, proxy=proxy) as answer:
+        method, headers, sent = errand.message
+        async with session.request(
+            method, URL(url, encoded=True), headers=headers, data=sent, allow_redirects=False, proxy=proxy
+        ) as answer:
             if proxy and answer.status == 407:
                 raise FetchError(PROXY_FAULT, _LOGIN_REFUSED)
             self.outages.answered(address, port_of(url))
