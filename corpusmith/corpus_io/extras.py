@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from corpusmith.corpus_io.errors import CorpusmithError
 
-_MODULES = {"cluster": ("ray",), "parquet": ("pyarrow",), "search": ("tantivy", "Stemmer")}
+_MODULES = {"browser": ("playwright",), "cluster": ("ray",), "parquet": ("pyarrow",), "search": ("tantivy", "Stemmer")}
 
 
 def require(extra: str) -> None:

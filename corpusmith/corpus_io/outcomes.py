@@ -40,6 +40,7 @@ class Outcome(StrEnum):
     MEDIA_TYPE = "media-type", "is neither HTML nor plain text, nor a document that `Documents` lets in"
     BAD_DOCUMENT = "bad-document", "is a PDF or Word file that is damaged, or locked with a password"
 
+    RENDER_FAILED = "render-failed", "failed in the browser"
     PARSER_FAILED = "parser-failed", "crashed the parser, or took too long to parse"
     NOINDEX = "noindex", "asks not to be indexed"
     NOAI = "noai", "is marked noai"
@@ -82,6 +83,6 @@ def may_pass(outcome: str) -> bool:
 
 _NETWORK_FAULTS = {Outcome.DNS_ERROR, Outcome.CONNECTION_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT, Outcome.CUT_SHORT}
 _FAILURES: set[str] = {*_NETWORK_FAULTS, Outcome.CHALLENGE, Outcome.PARSER_FAILED, Outcome.INTERNAL_ERROR}
-_FAILURES |= set(map(http_outcome, (403, 408, 429)))
+_FAILURES |= {Outcome.RENDER_FAILED, *map(http_outcome, (403, 408, 429))}
 # A host that served robots.txt and then has a non-public address is having trouble with its DNS.
 _PASSING = {*_NETWORK_FAULTS, Outcome.NON_PUBLIC_ADDRESS, *map(http_outcome, (408, 429))}
