@@ -44,6 +44,8 @@ class Database(ABC):
     """When the server got the statement that it has not answered yet, by `time.monotonic`."""
     for_update: str
     """The suffix that makes a SELECT wait for a transaction that is still committing."""
+    is_for_crawl = True
+    """Whether messages may speak of resuming, and of a crawl's configuration."""
 
     @abstractmethod
     async def connect(self, *, exclusive: bool) -> None:
@@ -62,6 +64,14 @@ class Database(ABC):
     @abstractmethod
     async def tables(self) -> set[str]:
         """In lower case."""
+
+    @abstractmethod
+    async def columns(self, table: str) -> set[str]:
+        """Of a table or a view. Empty if there is none of that name."""
+
+    @abstractmethod
+    async def statement_bytes(self) -> int:
+        """How large a statement may be, with its values."""
 
     @abstractmethod
     def translate_schema(self, create_table: str) -> list[str]: ...
@@ -89,8 +99,8 @@ class Database(ABC):
     async def end_connection_of(self, epoch: int) -> None:
         raise NotImplementedError("only a server has nodes")
 
-    async def create_tables(self) -> None:
-        for create_table in schema().values():
+    async def create_tables(self, package: str = __package__) -> None:
+        for create_table in schema(package).values():
             for statement in self.translate_schema(create_table):
                 await self.run(statement)
 
@@ -112,9 +122,9 @@ class Database(ABC):
         return [row for chunk in chunks(values) for row in await self.run(sql.format(marks(chunk)), chunk)]
 
 
-def schema() -> dict[str, str]:
+def schema(package: str = __package__) -> dict[str, str]:
     """Each table's CREATE statement, in the file's order."""
-    script = re.sub(r"--.*", "", files(__package__).joinpath("schema.sql").read_text())
+    script = re.sub(r"--.*", "", files(package).joinpath("schema.sql").read_text())
     return {match[1]: match[0] for match in re.finditer(r"CREATE TABLE IF NOT EXISTS (\w+)[^;]*", script)}
 
 

@@ -110,6 +110,14 @@ class MySQL(Database):
     async def tables(self) -> set[str]:
         return {name.lower() for (name,) in await self.run("SHOW TABLES")}
 
+    async def columns(self, table: str) -> set[str]:
+        sql = "SELECT column_name FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ?"
+        return {name for (name,) in await self.run(sql, [table])}
+
+    async def statement_bytes(self) -> int:
+        [(size,)] = await self.run("SELECT @@max_allowed_packet")
+        return int(size)
+
     def translate_schema(self, create_table: str) -> list[str]:
         return [create_table]
 
@@ -134,12 +142,13 @@ class MySQL(Database):
         return sql.replace("%", "%%").replace("?", "%s") % values
 
     def _explained(self, error: Exception) -> DatabaseError:
+        server, login = ("<server>", "<name> and <password>") if self.is_for_crawl else ("the address", "the login")
         if isinstance(error, OSError | aiomysql.InterfaceError) or error.args[0] in _PASSING_FAULTS:
             cause = error.args[-1] if error.args else "no answer"
-            away = DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check <server>, and that the server runs.")
+            away = DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check {server}, and that the server runs.")
             away.is_contention = error.args[:1] in ((ER.LOCK_DEADLOCK,), (ER.LOCK_WAIT_TIMEOUT,))
             return away
-        remedy = " Check <name> and <password>, and the account's rights." if error.args[0] in _REFUSED_LOGIN else ""
+        remedy = f" Check {login}, and the account's rights." if error.args[0] in _REFUSED_LOGIN else ""
         return DatabaseError(f"Cannot use {self.name}: {error.args[-1]}.{remedy}")
 
 

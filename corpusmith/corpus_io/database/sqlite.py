@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,6 +52,13 @@ class SQLite(Database):
     async def tables(self) -> set[str]:
         return {name.lower() for (name,) in await self.run("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
+    async def columns(self, table: str) -> set[str]:
+        return {name for (name,) in await self.run("SELECT name FROM pragma_table_info(?)", [table])}
+
+    async def statement_bytes(self) -> int:
+        assert self._connection
+        return await self._on_thread(partial(self._connection.getlimit, sqlite3.SQLITE_LIMIT_LENGTH))
+
     def translate_schema(self, create_table: str) -> list[str]:
         table = create_table.split()[5]
         indexes = [f"CREATE INDEX IF NOT EXISTS {name} ON {table} {on}" for name, on in _INDEX.findall(create_table)]
@@ -76,5 +84,5 @@ class SQLite(Database):
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except sqlite3.Error as error:
             is_disk = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-            remedy = " Check the disk and resume; no page is lost." if is_disk else ""
-            raise DatabaseError(f"Cannot use {self.name}: {error}.{remedy}") from error
+            remedy = " Check the disk and resume; no page is lost." if self.is_for_crawl else " Check the disk."
+            raise DatabaseError(f"Cannot use {self.name}: {error}.{remedy if is_disk else ''}") from error
