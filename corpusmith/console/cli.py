@@ -18,6 +18,7 @@ from corpusmith.console import (
     serve_command,
 )
 from corpusmith.console.terminal import tell
+from corpusmith.console.wrappers.commands import wrapper
 from corpusmith.corpus_io.errors import CorpusmithError
 
 
@@ -50,6 +51,7 @@ for _module in (
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             corpusmith.add_command(_command)
+corpusmith.add_command(wrapper)
 
 
 def _run_in_child(arguments: Sequence[str]) -> int:

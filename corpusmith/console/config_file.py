@@ -12,10 +12,10 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from corpusmith.console.elements import OTHER_SPELLINGS, Element, elements_of
-from corpusmith.console.xml_file import name_of, read_xml
 from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.xml_file import mistakes_in, name_of, read_xml
 from corpusmith.crawler.rules import start_urls
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.crawler.rules.settings import MySQLDirectives, Settings
 
 Place = tuple[str | int, ...]
 
@@ -27,7 +27,7 @@ class Configuration:
 
 
 def load(path: Path) -> Configuration:
-    return interpret(read_xml(path), path.absolute().parent, path.name, lambda node: f"line {node.sourceline}")
+    return interpret(read_xml(path), path.absolute().parent, path.name, _line_of)
 
 
 def interpret(
@@ -48,9 +48,28 @@ def interpret(
         reading.mistakes.append((reading.nodes["URLFile", 0][0], cause))
     if settings is None or reading.mistakes:
         found = sorted(dict.fromkeys(reading.mistakes + reading.bad_urls), key=lambda item: item[0].sourceline or 0)
-        lines = "".join(f"\n  {place_of(node)}: {text}." for node, text in found)
-        raise WrongCallError(f"{source} has {'a mistake' if len(found) == 1 else f'{len(found)} mistakes'}:{lines}")
+        raise mistakes_in(source, [(place_of(node), text) for node, text in found])
     return Configuration(settings, [f"{source}, {place_of(node)}: {text}." for node, text in reading.bad_urls])
+
+
+def load_mysql(path: Path) -> MySQLDirectives:
+    """From a file that is a <MySQLDirectives>, or holds one as a crawl's does."""
+    found = (node for node in read_xml(path).iter() if name_of(node).lower() == "mysqldirectives")
+    if (root := next(found, None)) is None:
+        raise WrongCallError(f"{path.name} holds no <MySQLDirectives>.")
+    reading = _Reading(_line_of)
+    try:
+        directives = MySQLDirectives.model_validate(reading.children(root, elements_of(MySQLDirectives), ()))
+    except ValidationError as error:
+        for details in error.errors():
+            reading.invalid(details, root)
+    if reading.mistakes:
+        raise mistakes_in(path.name, [(_line_of(node), text) for node, text in reading.mistakes])
+    return directives
+
+
+def _line_of(node: etree._Element) -> str:
+    return f"line {node.sourceline}"
 
 
 def _why_no_url(files: Sequence[Path]) -> str:
@@ -72,7 +91,9 @@ class _Reading:
 
     def children(self, parent: etree._Element, known: Sequence[Element], place: Place) -> dict[str, Any]:
         by_name = {element.name.lower(): element for element in known}
-        by_name |= {other.lower(): by_name[own.lower()] for other, own in OTHER_SPELLINGS.items() if not place}
+        by_name |= {
+            other.lower(): by_name[own.lower()] for other, own in OTHER_SPELLINGS.items() if own.lower() in by_name
+        }
         if any(text and text.strip() for text in (parent.text, *(node.tail for node in parent))):
             stray = next((node for node in parent if node.tail and node.tail.strip()), parent)
             self.mistakes.append((stray, "there is text outside any element here. Make it a <!-- comment -->"))

@@ -1,12 +1,11 @@
 """The settings as XML elements: what the loader, the options, the XSD and the reference page need of each."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, get_args, get_origin
+from typing import get_origin
 
 from pydantic import BaseModel
 
-from corpusmith.crawler.rules.setting_kinds import Kind
+from corpusmith.crawler.rules.setting_kinds import Kind, kind_of, parts_of
 
 OTHER_SPELLINGS = {"RegExp": "RexExp"}
 
@@ -25,9 +24,7 @@ class Element:
 def elements_of(model: type[BaseModel]) -> tuple[Element, ...]:
     elements = []
     for field in model.model_fields.values():
-        parts = [*_parts(field.annotation), *field.metadata]
-        kinds = [part for part in parts if isinstance(part, Kind)] or [Kind("some text", "TEXT")]
-        inner = [part for part in parts if isinstance(part, type) and issubclass(part, BaseModel)]
+        inner = [part for part in parts_of(field.annotation) if isinstance(part, type) and issubclass(part, BaseModel)]
         assert isinstance(field.json_schema_extra, dict)
         default = field.json_schema_extra["default"] or ("required" if field.is_required() else field.default or "none")
         elements.append(
@@ -35,16 +32,10 @@ def elements_of(model: type[BaseModel]) -> tuple[Element, ...]:
                 name=str(field.alias),
                 meaning=str(field.description),
                 default=str(default),
-                kind=kinds[-1],
+                kind=kind_of(field),
                 is_required=field.is_required(),
                 repeats=get_origin(field.annotation) is tuple,
                 children=elements_of(inner[0]) if inner else (),
             )
         )
     return tuple(elements)
-
-
-def _parts(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    for argument in get_args(annotation):
-        yield from _parts(argument)

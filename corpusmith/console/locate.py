@@ -84,7 +84,7 @@ def locate(path: Path) -> Target:
 
 
 def _target_path(config: Path) -> Path:
-    from corpusmith.console.xml_file import target_path
+    from corpusmith.corpus_io.xml_file import target_path
 
     return target_path(config)
 

@@ -11,11 +11,11 @@ from corpusmith.console.config_options import from_options
 from corpusmith.console.locate import Target, locate
 from corpusmith.console.summary import outcome_lines, totals_line
 from corpusmith.console.terminal import progress_bar, say, tell
-from corpusmith.console.xml_file import name_of, read_xml
 from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError, first_error
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.store import open_store
 from corpusmith.corpus_io.warc import is_warc
+from corpusmith.corpus_io.xml_file import name_of, read_xml
 from corpusmith.crawler.beginning import check_new, record_session
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.crawler.reports.statistics import Statistics

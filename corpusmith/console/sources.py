@@ -16,7 +16,6 @@ from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.crawler.rules.start_urls import parse_line
 
 _Result = TypeVar("_Result")
-_AT_ONCE = 64
 
 
 class Source(NamedTuple):
@@ -54,7 +53,7 @@ def source_of(typed: str) -> Source:
 
 
 async def in_order(
-    sources: Iterable[Source], work: Callable[[Source], Coroutine[Any, Any, _Result]]
+    sources: Iterable[Source], work: Callable[[Source], Coroutine[Any, Any, _Result]], at_once: int = 64
 ) -> AsyncIterator[tuple[Source, _Result | FetchError]]:
     """Works on many at once."""
 
@@ -68,7 +67,7 @@ async def in_order(
     try:
         for source in sources:
             running.append(asyncio.create_task(attempt(source)))
-            if len(running) >= _AT_ONCE:
+            if len(running) >= at_once:
                 yield await running.popleft()
         while running:
             yield await running.popleft()

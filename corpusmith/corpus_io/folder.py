@@ -9,8 +9,9 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.locks import FileLock, is_taken
@@ -163,15 +164,26 @@ class CorpusFolder:
                 folder.rmdir()
 
 
-def replace_file(path: Path, content: bytes, *, durable: bool = True) -> None:
+@contextmanager
+def replacing(path: Path, *, durable: bool = True, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A reader sees the old content or the new, never a part."""
     draft = path.with_name(f"{path.name}.new")
-    with draft.open("wb") as file:
-        file.write(content)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
+    try:
+        with open(draft, "wb", opener=partial(os.open, mode=mode)) as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink()
+        raise
     draft.replace(path)
+
+
+def replace_file(path: Path, content: bytes, *, durable: bool = True, mode: int = 0o666) -> None:
+    with replacing(path, durable=durable, mode=mode) as file:
+        file.write(content)
 
 
 def sync_folder(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 
 class _Echo:
@@ -9,12 +10,16 @@ class _Echo:
         return line
 
 
+_WRITER = csv.writer(_Echo())
+
+
+def csv_line(cells: Iterable[object]) -> str:
+    """Without its line end."""
+    return str(_WRITER.writerow(map(_inert, cells))).removesuffix("\r\n")
+
+
 def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """Each without its line end."""
-    writer = csv.writer(_Echo())
-    yield writer.writerow(header).removesuffix("\r\n")
-    for row in rows:
-        yield writer.writerow(map(_inert, row)).removesuffix("\r\n")
+    return map(csv_line, chain([header], rows))
 
 
 def _inert(cell: object) -> object:

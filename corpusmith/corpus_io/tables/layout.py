@@ -11,6 +11,8 @@ class ColumnKind(StrEnum):
     NUMBER = "number"
     BOOLEAN = "boolean"
     DATE = "date"
+    LIST = "list"
+    """Of texts. SQL sees a JSON array."""
 
 
 class Column(NamedTuple):
@@ -20,5 +22,5 @@ class Column(NamedTuple):
 
 Layout = Mapping[str, Sequence[Column]]
 """By kind of record."""
-Value = str | int | float | bool | None
+Value = str | int | float | bool | list[str] | None
 """A date is a string such as `2026-04-03`."""

@@ -1,5 +1,6 @@
 """Rows on their way into a table and out of it, in batches of a bounded size."""
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
@@ -24,6 +25,7 @@ _FITS: dict[ColumnKind, Callable[[Any], bool]] = {
     ColumnKind.NUMBER: lambda value: type(value) in (int, float) and math.isfinite(value),
     ColumnKind.BOOLEAN: lambda value: type(value) is bool,
     ColumnKind.DATE: lambda value: date.fromisoformat(value).isoformat() == value,
+    ColumnKind.LIST: lambda value: type(value) is list,
 }
 _PLAIN: dict[ColumnKind, Callable[[Any], Value]] = {
     ColumnKind.TEXT: str,
@@ -31,6 +33,7 @@ _PLAIN: dict[ColumnKind, Callable[[Any], Value]] = {
     ColumnKind.NUMBER: float,
     ColumnKind.BOOLEAN: bool,
     ColumnKind.DATE: str,
+    ColumnKind.LIST: json.loads,
 }
 
 
@@ -88,5 +91,5 @@ def _checked(value: Value, column: Column) -> Value:
         if value is None:
             return None
         if _FITS[column.kind](value):
-            return _PLAIN[column.kind](value)
+            return json.dumps(value, ensure_ascii=False) if isinstance(value, list) else _PLAIN[column.kind](value)
     raise CorpusmithError(f"The {column.kind} column {column.name!r} cannot hold {value!r:.60}.")

@@ -21,6 +21,7 @@ _SQL_TYPES = {
     ColumnKind.NUMBER: "DOUBLE",
     ColumnKind.BOOLEAN: "BOOLEAN",
     ColumnKind.DATE: "DATE",
+    ColumnKind.LIST: "LONGTEXT",
 }
 
 

@@ -1,10 +1,11 @@
 """The kinds of value that settings take, read the ways that people type them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import regex
 from pydantic import (
@@ -17,6 +18,7 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
 )
+from pydantic.fields import FieldInfo
 
 _DECIMAL, _WHOLE = r"\d*[.,]?\d+", r"\d+([ ,._']\d{3})*"
 
@@ -29,6 +31,17 @@ class Kind:
     xsd_pattern: str = ".*"
     splits: bool = False
     """One element may hold several values, apart by spaces or commas."""
+
+
+def parts_of(annotation: Any) -> Iterator[Any]:
+    yield annotation
+    for argument in get_args(annotation):
+        yield from parts_of(argument)
+
+
+def kind_of(field: FieldInfo) -> Kind:
+    kinds = [part for part in (*parts_of(field.annotation), *field.metadata) if isinstance(part, Kind)]
+    return kinds[-1] if kinds else Kind("some text", "TEXT")
 
 
 def read_as(kind: Any, text: str) -> Any:

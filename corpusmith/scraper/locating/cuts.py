@@ -3,10 +3,14 @@
 import re
 from typing import NamedTuple
 
+import regex
+
+from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.crawler.page.text import clean_line
 from corpusmith.scraper.locating.page import Element
 
 ADDRESS_ATTRIBUTES = ("href", "src", "data-src")
+_PATTERN_SECONDS = 1
 
 
 class Cut(NamedTuple):
@@ -20,10 +24,23 @@ class Cut(NamedTuple):
     words: int = 0
     """So many from the start, or if negative from the end."""
 
-    def of(self, element: Element) -> str:
+    pattern: str | None = None
+    split: str = ""
+
+    def parts_of(self, element: Element) -> list[str]:
+        """None is empty."""
+        if self.split == "lines":
+            texts = list(map(self._trimmed, element.lines))
+        else:
+            text = self._text_of(element)
+            texts = [part.strip() for part in text.split(self.split)] if self.split else [text]
+        return list(filter(None, (found_by(self.pattern, text) or "" for text in texts) if self.pattern else texts))
+
+    def _text_of(self, element: Element) -> str:
         if self.attribute:
             value = element.get(self.attribute)
-            return element.page.absolute(value) if value and self.attribute in ADDRESS_ATTRIBUTES else clean_line(value)
+            is_address = value and self.attribute in ADDRESS_ATTRIBUTES
+            return self._trimmed(element.page.absolute(value) if is_address else clean_line(value))
         if self.line:
             return self._of_lines(element.lines)
         return self._trimmed((self.own_text and own_text(element)) or element.text)
@@ -39,6 +56,8 @@ class Cut(NamedTuple):
         return self._trimmed(own[0]) if own and not self.after.endswith(":") else ""
 
     def _trimmed(self, text: str) -> str:
+        if not (self.after or self.before or self.words):
+            return text
         after, before = self.after.split(), self.before.split()
         # Only the words nearest to the value may belong to the template.
         for start in (" ".join(after[count:]) for count in range(len(after))):
@@ -50,6 +69,15 @@ class Cut(NamedTuple):
                 return text[: found.start() + 1].strip()
         words = text.split()
         return " ".join(words[: self.words] if self.words > 0 else words[self.words :])
+
+
+def found_by(pattern: str, text: str) -> str | None:
+    """Its first group, or else its whole match."""
+    try:
+        match = regex.search(pattern, text, timeout=_PATTERN_SECONDS)
+    except TimeoutError:
+        raise CorpusmithError(f"The pattern {pattern} takes over {_PATTERN_SECONDS} s on one text.") from None
+    return ((match[1] if match.re.groups else match[0]) or "").strip() if match else None
 
 
 def own_text(element: Element) -> str:

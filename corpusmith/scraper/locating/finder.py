@@ -8,7 +8,7 @@ from typing import NamedTuple
 from corpusmith.scraper.locating import evidence
 from corpusmith.scraper.locating.locator import Locator, Step
 from corpusmith.scraper.locating.page import Element
-from corpusmith.scraper.locating.scoring import Scorer
+from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
 
 _SURE = 0.85
 _MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
@@ -35,10 +35,22 @@ class Match(NamedTuple):
 def best_match(scorer: Scorer, scope: Scope) -> Match | None:
     accepted: list[Match] = []
     for matches in ranked(scorer, scope):
-        accepted += [match for match in matches if scorer.accepts(match.element, scope.root, match.score)]
+        accepted += [
+            match
+            for match in matches
+            if scorer.accepts(match.element, scope.root, match.score) and not _is_stand_in(scorer, match, scope)
+        ]
         if any(match.score >= _SURE for match in accepted):
             break
     return max(accepted, key=lambda match: round(match.score, 6), default=None)
+
+
+def _is_stand_in(scorer: Scorer, match: Match, scope: Scope) -> bool:
+    """While other records still have the field's marks, these were not renamed, and this record lacks the field."""
+    marks = scorer.locator.steps[0].marks
+    if match.score >= _SURE or scope.root.parent is None or scorer.is_label_firm or not (css := _any_of(marks)):
+        return False
+    return not mark_likeness(marks, match.element.marks) and match.element.page.has(css)
 
 
 def ranked(scorer: Scorer, scope: Scope) -> Iterator[list[Match]]:
@@ -124,7 +136,8 @@ def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = Fa
     return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:]])))
 
 
-def _any_of(marks: Sequence[str]) -> str:
+@lru_cache(500)
+def _any_of(marks: tuple[str, ...]) -> str:
     selectors = []
     for mark in marks:
         name, _, value = (

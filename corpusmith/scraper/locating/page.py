@@ -5,37 +5,58 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
+import regex
 from selectolax.lexbor import LexborNode
 
 from corpusmith.corpus_io.urls import resolve
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
 from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.node_text import UNSEEN_TAGS, lines_of, text_of
 from corpusmith.crawler.page.tree import decode, parse_html
+from corpusmith.crawler.rendering.marks import BOX, NUMBER
 
 _NAMING_ATTRIBUTE = re.compile(
     r"itemprop|property|role|rel|name|headers|data-(test|qa|cy|auto|hook|component|field|label|th$|role|module)[\w-]*"
 )
+_HIDDEN_STYLE = re.compile(r"display: *none|visibility: *hidden")
 _MARKS_OF_A_KIND, _LONGEST_MARK = 8, 60
 
 
 class Page:
     def __init__(self, url: str, source: str | bytes, charset: str = "utf-8") -> None:
-        """Raises UnreadableError."""
+        """Raises FetchError."""
         self.url, self.charset = url, charset
-        self._tree = parse_html(source)
+        try:
+            self._tree = parse_html(source)
+        except UnreadableError as error:
+            raise FetchError(error.outcome, error.detail) from None
         self._elements: dict[int, Element] = {}
+        self._has: dict[str, bool] = {}
         assert self._tree.root
         self.root = self._elements[self._tree.root.mem_id] = Element(self, self._tree.root, None)
 
     @classmethod
     def of(cls, download: Download) -> "Page":
-        charset, _, source = decode(download, download.content(MAX_PAGE_BYTES))
+        """Raises FetchError."""
+        try:
+            charset, _, source = decode(download, download.content(MAX_PAGE_BYTES))
+        except UnreadableError as error:
+            raise FetchError(error.outcome, error.detail) from None
         return cls(download.url, source, charset)
 
     @cached_property
     def base(self) -> str:
         return base_of(self._tree, self.url)
+
+    @cached_property
+    def labels(self) -> list["Element"]:
+        return self.root.select("label[for]")
+
+    def has(self, css: str) -> bool:
+        if css not in self._has:
+            self._has[css] = self.root.node.css_first(css) is not None
+        return self._has[css]
 
     def absolute(self, reference: str) -> str:
         return resolve(reference.strip(), self.base) or ""
@@ -84,11 +105,19 @@ class Element:
         return self.parent.children if self.parent else [self]
 
     def upwards(self, until: "Element | None" = None) -> Iterator["Element"]:
-        """Itself and its ancestors, without `until`."""
+        """Itself and its ancestors, without `until`. A record's later siblings end below its parent."""
         element: Element | None = self
-        while element is not None and element is not until:
+        beyond = until.parent if until else None
+        while element is not None and element is not until and element is not beyond:
             yield element
             element = element.parent
+
+    @property
+    def is_hidden(self) -> bool:
+        """Without a browser, only as far as its markup says."""
+        if self.get(NUMBER):
+            return not self.get(BOX)
+        return any("hidden" in one.attributes or _HIDDEN_STYLE.search(one.get("style")) for one in self.upwards())
 
     def holds(self, other: "Element") -> bool:
         return any(element is self for element in other.upwards())
@@ -100,6 +129,16 @@ class Element:
     def position(self) -> int:
         """Among its siblings with the same tag, from 1."""
         return self.parent._positions[self.node.mem_id] if self.parent else 1
+
+    def position_in(self, scope: "Element") -> int:
+        """A record's later siblings are counted from its first element."""
+        if self.parent is None or self.parent is not scope.parent:
+            return self.position
+        node, position = self.node.prev, 1
+        while node is not None and node.mem_id != scope.node.mem_id:
+            position += node.tag == self.tag
+            node = node.prev
+        return position
 
     @cached_property
     def _positions(self) -> dict[int, int]:
@@ -115,6 +154,14 @@ class Element:
     @cached_property
     def lines(self) -> list[str]:
         return lines_of(self.node)
+
+
+@lru_cache(20_000)
+def words_in(name: str) -> frozenset[str]:
+    """Of a class or a field's name: `salePrice`, `sale-price` and `Sale price` have the same."""
+    return frozenset(
+        word.lower() for word in regex.findall(r"\p{Lu}?\p{Ll}{2,}|\p{Lu}{3,}(?!\p{Ll})", name) if len(word) > 2
+    )
 
 
 def _marks_of(attributes: dict[str, str | None]) -> tuple[str, ...]:

@@ -1,15 +1,15 @@
 """How well an element fits a locator, from 0 to 1."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from corpusmith.scraper.locating import evidence
 from corpusmith.scraper.locating.locator import Locator
-from corpusmith.scraper.locating.page import Element
+from corpusmith.scraper.locating.page import Element, words_in
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
 _POSITION, _FIRM_LABEL, _LOOSE_LABEL, _TEXT, _LOOK, _SKELETON = 0.8, 4.0, 0.6, 1.0, 1.0, 1.5
+_COLUMN, _CELLS = 3.0, ("td", "th")
 _FADING, _FOREIGN = 0.8, 0.4
 _STEPS_COMPARED = 7
 
@@ -39,7 +39,7 @@ class Scorer:
         """The part of the score that is cheap: tags and marks."""
         own = self._own
         score = _TAG * (element.tag == own.tag or own.tag == "*")
-        score += _OWN_MARKS * (_mark_likeness(own.marks, element.marks) if own.marks else 0.3 * (not element.marks))
+        score += _OWN_MARKS * (mark_likeness(own.marks, element.marks) if own.marks else 0.3 * (not element.marks))
         parent = element.parent or element
         if (context := self._contexts.get((parent, scope))) is None:
             context = self._contexts[parent, scope] = self._context_of(parent, scope)
@@ -52,7 +52,10 @@ class Scorer:
         if locator.skeleton:
             parts.append((_SKELETON, evidence.skeleton_likeness(locator.skeleton, evidence.skeleton_of(element))))
         if not self._of_many:
-            parts.append((_POSITION, 1 if in_its_place else self._position(element)))
+            parts.append((_POSITION, 1 if in_its_place else self._position(element, scope)))
+            if locator.steps[-1].tag in _CELLS:
+                cell = list(element.upwards(scope))[-1]
+                parts.append((_COLUMN, cell.position == locator.steps[-1].position))
             if self._label:
                 is_same = evidence.plain_label(evidence.label_of(element, scope).text) == self._label
                 parts.append((_FIRM_LABEL if self.is_label_firm else _LOOSE_LABEL, is_same))
@@ -95,8 +98,6 @@ class Scorer:
             if around in self._lineages:
                 found = self._lineages[around]
                 break
-            if around is scope.parent:  # for the later siblings of a record
-                break
             unknown.append(around)
         for around in reversed(unknown):
             marks, foreign, depth = found
@@ -105,15 +106,15 @@ class Scorer:
             found = self._lineages[around] = marks | shared, _FADING * foreign + is_foreign, depth + 1
         return found
 
-    def _position(self, element: Element) -> float:
+    def _position(self, element: Element, scope: Element) -> float:
         pairs = zip(self.locator.steps[:_STEPS_COMPARED], element.upwards(), strict=False)
-        matches = [step.position == around.position and step.tag == around.tag for step, around in pairs]
+        matches = [step.position == around.position_in(scope) and step.tag == around.tag for step, around in pairs]
         # One step out of place is another element, however many others agree.
         return 0.6 * all(matches) + 0.4 * sum(matches) / len(matches)
 
 
 @lru_cache(5000)
-def _mark_likeness(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
+def mark_likeness(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
     """A renamed class often keeps a word: `price` becomes `product-price`."""
     shared = sum(map(_weight, set(wanted) & set(found)))
     exact = shared / (sum(map(_weight, wanted)) + 0.25 * len(set(found) - set(wanted)))
@@ -125,5 +126,5 @@ def _weight(mark: str) -> float:
     return 1 if mark[0] == "." else 2
 
 
-def _words(marks: Iterable[str]) -> set[str]:
-    return {word.lower() for mark in marks for word in re.findall(r"[A-Z]?[a-z]{3,}", mark.rpartition("=")[2])}
+def _words(marks: Iterable[str]) -> frozenset[str]:
+    return words_in(" ".join(mark.rpartition("=")[2] for mark in marks))

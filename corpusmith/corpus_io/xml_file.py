@@ -1,6 +1,7 @@
 """Reads an XML file that a person wrote. Entities are never expanded, and nothing is fetched."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from lxml import etree
@@ -14,18 +15,26 @@ _SYNTAX_HINTS = {
     "ERR_NAME_REQUIRED": "an & must be written as &amp;, and a < as &lt;",
     "ERR_INVALID_ENCODING": "the file is not in the encoding it declares. Save it as UTF-8, or declare its encoding, "
     'as in <?xml version="1.0" encoding="windows-1250"?>',
-    "ERR_DOCUMENT_EMPTY": "the file does not begin with an XML element, such as <Crawler>",
+    "ERR_DOCUMENT_EMPTY": "the file does not begin with an XML element, such as <ROOT>",
 }
 
 
 def read_xml(path: Path) -> etree._Element:
+    return parse_xml(xml_bytes(path, " Put a long list of URLs in a <URLFile>."), path.name, "Crawler")
+
+
+def xml_bytes(path: Path, advice_if_large: str = "") -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(_MAX_BYTES + 1)
     except OSError as error:
         raise WrongCallError(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > _MAX_BYTES:
-        raise WrongCallError(f"{path} is over {_MAX_BYTES // 10**6} MB. Put a long list of URLs in a <URLFile>.")
+        raise WrongCallError(f"{path} is over {_MAX_BYTES // 10**6} MB.{advice_if_large}")
+    return content
+
+
+def parse_xml(content: bytes, source: str, usual_root: str) -> etree._Element:
     # XML forbids blank lines before its declaration. Moved behind it, they keep the line numbers right.
     content = re.sub(rb"\A(\xef\xbb\xbf|)(\s+)(<\?xml[^>]*>)", rb"\1\3\2", content)
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
@@ -34,7 +43,8 @@ def read_xml(path: Path) -> etree._Element:
     except etree.XMLSyntaxError as error:
         first = next(iter(parser.error_log), None)
         line, cause = (first.line, _SYNTAX_HINTS.get(first.type_name, first.message)) if first else (1, error.msg)
-        raise WrongCallError(f"{path.name}, line {line}: this is not valid XML: {cause.strip()}") from None
+        cause = cause.strip().replace("<ROOT>", f"<{usual_root}>")
+        raise WrongCallError(f"{source}, line {line}: this is not valid XML: {cause}") from None
 
 
 def name_of(node: etree._Element) -> str:
@@ -47,3 +57,9 @@ def target_path(config: Path) -> Path:
         if name_of(node).lower() == "targetpath" and (text := (node.text or "").strip()):
             return config.absolute().parent / Path(text).expanduser()
     raise WrongCallError(f"{config.name} names no corpus folder. Add a <TargetPath>.")
+
+
+def mistakes_in(source: str, mistakes: Sequence[tuple[str, str]]) -> WrongCallError:
+    """Each mistake is a place and what is wrong there."""
+    lines = "".join(f"\n  {place}: {text}." for place, text in mistakes)
+    return WrongCallError(f"{source} has {'a mistake' if len(mistakes) == 1 else f'{len(mistakes)} mistakes'}:{lines}")

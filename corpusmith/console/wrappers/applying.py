@@ -1,0 +1,93 @@
+"""Runs a wrapper's file, and prints what it gives."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import uvloop
+
+from corpusmith.console.sources import Source, in_order, source_of
+from corpusmith.console.terminal import say, tell
+from corpusmith.console.wrappers.showing import counted, outline_lines, print_row
+from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.rules.elements import PAGE, Parameter
+from corpusmith.scraper.rules.reading import load_wrapper
+from corpusmith.scraper.running.interpreter import Interpreter
+from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.runner import manners_for, open_windows, parameters_for, run_on_corpus, run_wrapper
+from corpusmith.scraper.running.windows import showing
+
+_TABS = 4
+
+
+def check_file(file: Path) -> None:
+    say("\n".join(outline_lines(load_wrapper(file))))
+
+
+def run_file(file: Path, given: Mapping[str, str], as_json: bool, manners: Manners) -> None:
+    wrapper = load_wrapper(file)
+    interpreter = Interpreter(wrapper, lambda row: print_row(row, interpreter.kinds, as_json))
+    try:
+        uvloop.run(run_wrapper(interpreter, parameters_for(wrapper, given), manners, file.absolute().parent))
+    except CorpusmithError:
+        _warn(interpreter.health.troubles())
+        raise
+    _conclude(interpreter)
+
+
+def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: bool, manners: Manners) -> None:
+    wrapper, sources = load_wrapper(file), list(map(source_of, typed))
+    defaults = {parameter.name: parameter.default or "" for parameter in wrapper.all_of(Parameter)}
+    current, failures = "", 0
+
+    def show(row: Row) -> None:
+        print_row(row._replace(source=current or row.source), interpreter.kinds, as_json)
+
+    interpreter = Interpreter(wrapper, show, navigates=False)
+
+    async def read_all() -> None:
+        nonlocal current, failures
+        async with AsyncExitStack() as stack:
+            if urls := [source.url for source in sources if not source.path]:
+                windows = await stack.enter_async_context(open_windows(manners_for(wrapper, manners), urls))
+
+            async def fetch(source: Source) -> Page | None:
+                return None if source.path else await windows.page_at(source.url, wrapper.runtime)
+
+            async for source, fetched in in_order(sources, fetch, _TABS if wrapper.runtime == "browser" else 16):
+                current, rows_before = source.typed, interpreter.health.rows.total()
+                if source.path and source.path.is_dir():
+                    current = ""
+                    await run_on_corpus(interpreter, source.path, pattern, defaults)
+                    continue
+                try:
+                    if isinstance(fetched, FetchError):
+                        raise fetched
+                    await interpreter.run(showing(fetched or Page.of(source.read())), defaults)
+                except FetchError as error:
+                    failures += 1
+                    tell(f"{source.typed} {error.in_words()}.")
+                    continue
+                if interpreter.health.rows.total() == rows_before:
+                    tell(f"The wrapper matches nothing on {source.typed}.")
+                    if PAGE in interpreter.kinds:
+                        show(Row.of(PAGE, source.url, interpreter.kinds[PAGE], {}))
+
+    uvloop.run(read_all())
+    if failures:
+        raise CorpusmithError(f"{failures} of {counted(len(sources), 'page')} could not be read.")
+    _conclude(interpreter)
+
+
+def _conclude(interpreter: Interpreter) -> None:
+    _warn(interpreter.health.warnings())
+    if failure := interpreter.health.failure(None, may_be_empty=interpreter.wrapper.may_be_empty):
+        raise CorpusmithError(failure)
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        tell(f"Warning: {warning}")

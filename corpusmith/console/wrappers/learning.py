@@ -1,0 +1,102 @@
+"""Runs `wrapper learn`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import uvloop
+
+from corpusmith.console.sources import Source, source_of
+from corpusmith.console.terminal import say, tell
+from corpusmith.console.wrappers.showing import counted, outline_lines
+from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.folder import replace_file
+from corpusmith.corpus_io.xml_file import xml_bytes
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.crawler.rules.setting_kinds import read_as
+from corpusmith.scraper.learning.examples import picks_for
+from corpusmith.scraper.learning.learner import learn
+from corpusmith.scraper.learning.paged import paged
+from corpusmith.scraper.locating.finder import Scope
+from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.rules import attribute_kinds as kinds
+from corpusmith.scraper.rules.elements import PAGE, Start, Wrapper
+from corpusmith.scraper.rules.templates import as_template
+from corpusmith.scraper.rules.writing import xml_of
+from corpusmith.scraper.running.runner import open_windows, rows_on
+
+Pairs = Sequence[tuple[str, str]]
+_MOST_EXAMPLES, _LONGEST_EXAMPLE = 2000, 20_000
+
+
+def learn_file(
+    output: Path, typed: str, fields: Pairs, records: Pairs, types: Pairs, runtime: str, manners: Manners
+) -> None:
+    earlier = xml_bytes(output) if output.is_file() else b""
+    if earlier.strip() and not re.search(rb"(?i)<wrapper[\s>]", earlier[:5000].replace(b"\0", b"")):
+        raise WrongCallError(f"{output} exists and is no wrapper. Name the new wrapper's file first, then the page.")
+    examples = _examples(fields)
+    corrections = _corrections(examples, records, types)
+    source = source_of(typed)
+    page = uvloop.run(_load(source, runtime, manners))
+    picks, missing = picks_for(page, examples, {name for name in corrections if "record" in corrections[name]})
+    for name, value in missing:
+        tell(f'The value "{value[:80]}" of {name} is not in the text of {typed}.')
+    if not picks:
+        advice = " If scripts fill the page, try --browser." * (runtime == "http" and not source.path)
+        raise WrongCallError(f"No wrapper was written. Copy the values as the page shows them.{advice}")
+    steps = paged(learn(Scope(page.root), [replace(pick, **corrections.get(pick.name, {})) for pick in picks]), page)
+    starts = [] if source.path else [Start(url=as_template(source.url))]
+    wrapper = Wrapper.model_validate({"runtime": runtime, "children": (*starts, *steps)})
+    output.parent.mkdir(parents=True, exist_ok=True)
+    if earlier.strip():
+        replace_file(output.with_name(f"{output.name}.bak"), earlier)
+    replace_file(output, xml_of(wrapper))
+    say("\n".join(outline_lines(wrapper, uvloop.run(rows_on(wrapper, page)))))
+    tell(f"Wrote {output}{f', and kept the earlier one as {output.name}.bak' * bool(earlier.strip())}.")
+    if lost := [name for name in examples if name not in {pick.name for pick in picks}]:
+        raise CorpusmithError(f"It lacks {counted(len(lost), 'field')}: {', '.join(lost)}.")
+
+
+def _read(kind: object, text: str, option: str) -> Any:
+    try:
+        return read_as(kind, text)
+    except ValueError as error:
+        raise WrongCallError(f"In {option}, {error}.") from None
+
+
+def _examples(fields: Pairs) -> dict[str, list[str]]:
+    if len(fields) > _MOST_EXAMPLES or any(len(value) > _LONGEST_EXAMPLE for _, value in fields):
+        raise WrongCallError(f"Give at most {_MOST_EXAMPLES} values, of at most {_LONGEST_EXAMPLE:,} characters.")
+    examples = defaultdict(list)
+    for name, value in fields:
+        examples[_read(kinds.Name, name, "--field")].append(value)
+    return examples
+
+
+def _corrections(examples: dict[str, list[str]], records: Pairs, types: Pairs) -> dict[str, dict[str, Any]]:
+    corrections: dict[str, dict[str, Any]] = defaultdict(dict)
+    for record, names in records:
+        if record == PAGE:
+            raise WrongCallError(f'"{PAGE}" is the name of a page\'s own fields. Choose another for --record.')
+        for name in filter(str.strip, names.split(",")):
+            corrections[_read(kinds.Name, name, "--record")]["record"] = _read(kinds.Name, record, "--record")
+    for name, text in types:
+        corrections[_read(kinds.Name, name, "--type")]["type"] = _read(kinds.Type, text, "--type")
+    if unknown := corrections.keys() - examples.keys():
+        raise WrongCallError(f'There is no --field "{min(unknown)}".')
+    return dict(corrections)
+
+
+async def _load(source: Source, runtime: str, manners: Manners) -> Page:
+    try:
+        if source.path:
+            return Page.of(source.read())
+        async with open_windows(manners, [source.url]) as windows:
+            return await windows.page_at(source.url, runtime)
+    except FetchError as error:
+        raise CorpusmithError(f"{source.typed} {error.in_words()}.") from None

@@ -1,0 +1,90 @@
+"""Writes down the evidence for an element, and how good a match must be so that no look-alike passes for it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from corpusmith.crawler.rendering.marks import BOX, FONT
+from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating.finder import Scope, best_match, ranked
+from corpusmith.scraper.locating.locator import Step, path_text, step_of
+from corpusmith.scraper.locating.page import Element
+from corpusmith.scraper.locating.scoring import Scorer
+from corpusmith.scraper.rules.elements import Find, Unlike
+
+_SAMPLE_LENGTH, _OUTER_MARKS = 60, 4
+_LEAST, _MARGIN, _HIGHEST_FLOOR, _TWIN = 0.5, 0.03, 0.85, 0.9
+_MOST_UNLIKE, _RECORDS_STUDIED = 8, 30
+
+
+def steps_to(element: Element, scope: Element) -> tuple[Step, ...]:
+    return tuple(
+        step_of(one.tag, one.marks[: _OUTER_MARKS if level > 1 else None], one.position_in(scope))
+        for level, one in enumerate(element.upwards(scope))
+    )
+
+
+def find_for(element: Element, scope: Scope, *, with_text: bool = True) -> Find:
+    """For one element of a page."""
+    draft = _draft(element, scope, with_text)
+    return _guarded(draft, [(element, scope)], [(element, scope)])
+
+
+def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], *, with_text: bool) -> Find:
+    """The other records show which evidence lasts, and what else a record may hold."""
+    draft = _draft(*examples[0], with_text)
+    scorer = Scorer(draft.changed(label="").locator)
+    matches = [(match, record) for record in records[:_RECORDS_STUDIED] if (match := best_match(scorer, record))]
+    labels = [evidence.label_of(match.element, record.root).text.rstrip(":") for match, record in matches]
+    if not draft.label.endswith(":") and 2 * labels.count(draft.label) <= len(labels):
+        draft = draft.changed(label="")
+    scorer = Scorer(draft.locator)
+    sure = [
+        (match.element, record)
+        for record in records[:_RECORDS_STUDIED]
+        if (match := best_match(scorer, record)) and match.score >= _TWIN
+    ]
+    return _guarded(draft, examples, [*examples, *sure])
+
+
+def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) -> Find:
+    """For a list or its records. Marks and parts that few of the members have say nothing."""
+
+    def usual(items: list[str]) -> set[str]:
+        return {item for item, count in Counter(items).items() if 2 * count > len(members)}
+
+    marks = usual([mark for member in members for mark in member.marks])
+    own, *outer = steps_to(members[0], scope.root)
+    own = own._replace(marks=tuple(sorted(marks, key=lambda mark: (mark not in own.marks, mark))), position=1)
+    shape = usual([part for member in members for part in evidence.skeleton_of(member)]) if with_shape else ()
+    return Find(path=path_text((own, *outer)), all=True, shape=" ".join(sorted(shape)))
+
+
+def _draft(element: Element, scope: Scope, with_text: bool) -> Find:
+    label = evidence.label_of(element, scope.root)
+    return Find(
+        path=path_text(steps_to(element, scope.root)),
+        label=label.text.rstrip(":") + ":" if label.is_firm else label.text,
+        sample=element.text[:_SAMPLE_LENGTH].strip() * with_text,
+        box=element.get(BOX) * (scope.root.parent is None),
+        font=element.get(FONT),
+    )
+
+
+def _guarded(draft: Find, examples: Sequence[tuple[Element, Scope]], known: Sequence[tuple[Element, Scope]]) -> Find:
+    """Were the field absent, its rivals would remain, and one might move into its place."""
+    scorer = Scorer(draft.locator)
+    own_traits = {trait for element, scope in known for trait in scorer.traits(element, scope.root)}
+    floor, unlike = _LEAST, dict[str, float]()
+    for element, scope in known:
+        for rival, score in (match for matches in ranked(scorer, scope) for match in matches):
+            if rival is element or (rival.text == element.text != "") or element.holds(rival) or rival.holds(element):
+                continue
+            moved = scorer.score(rival, scope.root, in_its_place=True)
+            if trait := next((one for one in scorer.traits(rival, scope.root) if one not in own_traits), None):
+                unlike[trait] = max(unlike.get(trait, 0), min(moved + _MARGIN, 0.97))
+            elif (needed := (moved if moved < _HIGHEST_FLOOR else score) + _MARGIN) < _HIGHEST_FLOOR:
+                floor = max(floor, needed)
+    floor = min(floor, *(scorer.score(element, scope.root) - _MARGIN for element, scope in examples))
+    worst = sorted((item for item in unlike.items() if item[1] > floor), key=lambda item: -item[1])[:_MOST_UNLIKE]
+    guards = tuple(Unlike(trait=trait, above=round(score, 2)) for trait, score in worst)
+    return draft.changed(above=round(max(floor, 0), 2), children=guards)

@@ -1,0 +1,138 @@
+"""Where a typed value stands on a page. It often stands in several places, so each gets a likelihood."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from corpusmith.crawler.page.node_text import INLINE_TAGS, UNSEEN_TAGS
+from corpusmith.scraper.learning.cutting import cut_for, is_whole_in, squeezed
+from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
+from corpusmith.scraper.locating.page import Element, Page, words_in
+
+_MOST_OCCURRENCES = 300
+_VALUE_ATTRIBUTES = (*ADDRESS_ATTRIBUTES, "datetime", "alt", "title", "value", "content")
+_ASIDE_TAGS = ("nav", "footer", "aside", "button", "select", "dialog", "figcaption")
+_ASIDE_WORDS = re.compile(r"crumb|^(footer|related|comments?|modal|popup|menu|nav|navigation|sticky|share|toc)$")
+
+
+class Occurrence(NamedTuple):
+    element: Element
+    value: str
+    cut: Cut
+    fit: float
+    """1 if the value is the element's whole text; less, the more has to be cut away."""
+
+
+class PageText:
+    """All visible text without case and spaces, so that a value is found however it is marked up."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        nodes = (node for node in page.root.node.traverse(include_text=True) if node.is_text_node)
+        texts = [
+            (node.parent, text)
+            for node in nodes
+            if node.parent and node.parent.tag not in UNSEEN_TAGS and (text := squeezed(node.text_content or ""))
+        ]
+        self._parents = [parent for parent, _ in texts]
+        self._ends = list(accumulate(len(text) for _, text in texts))
+        self._text = "".join(text for _, text in texts)
+
+    def occurrences(self, value: str) -> list[Occurrence]:
+        if not (wanted := squeezed(value)):
+            return []
+        holders: dict[Element, None] = {}
+        for hit in islice(re.finditer(re.escape(wanted), self._text), 20 * _MOST_OCCURRENCES):
+            first, last = (
+                self._page.element(self._parents[bisect_right(self._ends, at)]) for at in (hit.start(), hit.end() - 1)
+            )
+            if not (holder := common_ancestor([first, last])).is_unseen:
+                holders[holder] = None
+        whole = [element for element in holders if is_whole_in(value, element.text)]
+        shortest = set(sorted(whole, key=lambda element: len(element.text))[:_MOST_OCCURRENCES])
+        found = [_occurrence(element, value) for element in whole if element in shortest]
+        return found or self._in_attributes(value) or [_occurrence(element, value) for element in islice(holders, 20)]
+
+    def _in_attributes(self, value: str) -> list[Occurrence]:
+        def holds(element: Element, name: str) -> bool:
+            if name in ADDRESS_ATTRIBUTES:
+                return self._page.absolute(element.get(name)) == self._page.absolute(value)
+            return squeezed(element.get(name)) == squeezed(value)
+
+        return [
+            Occurrence(element, value, Cut(attribute=name), 1)
+            for name in _VALUE_ATTRIBUTES
+            for element in self._page.root.select(f"body [{name}]")
+            if not element.is_unseen and holds(element, name)
+        ][:_MOST_OCCURRENCES]
+
+
+def _occurrence(holder: Element, value: str) -> Occurrence:
+    element = without_bare_markup(holder)
+    cut = cut_for(element, value)
+    share = min(len(value) / max(len(element.text), 1), 1)
+    return Occurrence(element, value, cut, 1 if cut == Cut() else 0.8 * share ** (0.3 if cut.line else 0.5))
+
+
+def without_bare_markup(element: Element) -> Element:
+    """A <b> or a link around a whole value may be there on one page and not on the next."""
+    while element.tag in INLINE_TAGS and not element.marks and element.parent and element.parent.text == element.text:
+        element = element.parent
+    return element
+
+
+def common_ancestor(elements: Sequence[Element]) -> Element:
+    shared = set(elements[0].upwards()).intersection(*(element.upwards() for element in elements[1:]))
+    return max(shared, key=lambda element: element.depth)
+
+
+def likelihood(occurrence: Occurrence, name: str) -> float:
+    """That the user meant this one, and that other pages have it too."""
+    element, named = occurrence.element, words_in(name)
+    score = 3 * occurrence.fit
+    near = list(islice(element.upwards(), 4))
+    score += max((2 * 0.7**level for level, one in enumerate(near) if _resembles(named, one.marks)), default=0)
+    label = occurrence.cut.after or evidence.label_of(element).text
+    score += 1.5 * _resembles(named, [label]) + 0.5 * label.endswith(":")
+    score += 3 * any(one.tag == "h1" for one in near)
+    around = [one for one in element.upwards() if one.depth > 1]
+    score -= 1.5 * any(one.tag in _ASIDE_TAGS for one in around)
+    score -= 1.5 * any(_ASIDE_WORDS.search(word) for one in around[:6] for word in words_in(" ".join(one.marks)))
+    return score - element.is_hidden + 0.5 * any(one.marks for one in near[:2])
+
+
+def _resembles(named: frozenset[str], texts: Sequence[str]) -> bool:
+    return any(word[:6] == other[:6] for other in words_in(" ".join(texts)) for word in named)
+
+
+def series_among(by_value: Sequence[Sequence[Occurrence]], name: str) -> list[tuple[float, list[Occurrence]]]:
+    """Sets of occurrences that lie alike, with at most one for each value, and how likely each set is."""
+    groups: dict[tuple[object, ...], dict[int, Occurrence]] = defaultdict(dict)
+    for index, occurrences in enumerate(by_value):
+        for occurrence in sorted(occurrences, key=lambda one: -one.fit):
+            for reading in _readings(occurrence):
+                groups[_place_of(reading.element)].setdefault(index, reading)
+    series = []
+    for group in groups.values():
+        members = list(group.values())
+        usual = sum(likelihood(member, name) for member in members[:5]) / len(members[:5])
+        series.append((20 * len(members) / len(by_value) + usual, members))
+    return series
+
+
+def _readings(occurrence: Occurrence) -> list[Occurrence]:
+    """Members differ in their inner markup, so each also stands for the elements that hold nothing more."""
+    readings, element = [occurrence], occurrence.element
+    while not occurrence.cut.attribute and element.parent and element.tag not in ("li", "td", "dd"):
+        if len((element := element.parent).text) > len(occurrence.element.text) + 3:
+            break
+        readings.append(occurrence._replace(element=element, fit=occurrence.fit + 0.01 * (element.tag == "li")))
+    return readings
+
+
+def _place_of(element: Element) -> tuple[object, ...]:
+    return tuple((one.tag, one.position) if one.tag == "td" else one.tag for one in element.upwards())

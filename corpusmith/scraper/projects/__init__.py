@@ -1,0 +1,1 @@
+"""Projects: wrappers with their tables and the history of their refreshes."""

@@ -1,0 +1,135 @@
+"""Runs a stored wrapper, and keeps what it gives as a numbered refresh."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.locks import FileLock
+from corpusmith.corpus_io.tables import Refresh, RowSpool
+from corpusmith.corpus_io.urls import host_of
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.projects.columns import Columns
+from corpusmith.scraper.projects.folder import NotThereError, Projects, StoredWrapper
+from corpusmith.scraper.rules.elements import Wrapper
+from corpusmith.scraper.rules.outline import kinds_of, own_origins
+from corpusmith.scraper.running.interpreter import Interpreter
+from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.runner import manners_for, parameters_for, run_wrapper
+
+
+def seconds_since(refresh: Refresh) -> float:
+    """From its start, as its first rows are that old."""
+    return time.time() - datetime.fromisoformat(refresh.started).timestamp()
+
+
+async def refresh(
+    stored: StoredWrapper,
+    given: Mapping[str, str],
+    manners: Manners,
+    max_age: float | None = None,
+    on_row: Callable[[int], object] = lambda _: None,
+) -> Refresh:
+    """Which may be a failed one. With `max_age`, a good one that is no older will do, unless the wrapper has changed."""
+    parameters = parameters_for(stored.load(), given)
+
+    async def recent() -> Refresh | None:
+        if max_age is None:
+            return None
+        last = await _last_good(stored, parameters)
+        return last if last and seconds_since(last) <= min(max_age, time.time() - stored.path.stat().st_mtime) else None
+
+    if found := await recent():
+        return found
+    with stored.lock() as lock:
+        await lock.take()
+        return await recent() or await _run(stored, parameters, manners, on_row)
+
+
+async def _last_good(stored: StoredWrapper, parameters: Mapping[str, str] | None) -> Refresh | None:
+    async with stored.project.tables() as tables:
+        return await tables.last(stored.name, parameters, good=True)
+
+
+async def _run(
+    stored: StoredWrapper, parameters: Mapping[str, str], manners: Manners, on_row: Callable[[int], object]
+) -> Refresh:
+    wrapper, project = stored.load(), stored.project
+    columns, earlier = Columns(kinds_of(wrapper), parameters), await _last_good(stored, parameters)
+    with RowSpool(project.path) as spool:
+
+        def keep(row: Row) -> None:
+            spool.add(row.kind, columns.cells_of(row))
+            on_row(spool.counts.total())
+
+        interpreter = Interpreter(wrapper, keep)
+        async with _alone_at_its_hosts(project.projects, wrapper, manners):
+            started = datetime.now(UTC)
+            try:
+                await run_wrapper(interpreter, parameters, manners, project.path)
+                error = interpreter.health.failure(
+                    earlier.health if earlier else None, may_be_empty=wrapper.may_be_empty
+                )
+            except CorpusmithError as failure:
+                error = str(failure)
+        health = interpreter.health.as_json()
+        # Connected only now, as a server drops a connection that is idle for hours.
+        async with project.tables() as tables:
+            try:
+                made = (
+                    None
+                    if error
+                    else await tables.store(stored.name, parameters, columns.layout, spool, started, health)
+                )
+            except CorpusmithError as failure:
+                made, error = None, str(failure)
+            made = made or await tables.note_failure(stored.name, parameters, started, error, health)
+            if wrapper.keep:
+                await tables.keep_last(stored.name, wrapper.keep)
+            return made
+
+
+@asynccontextmanager
+async def _alone_at_its_hosts(projects: Projects, wrapper: Wrapper, manners: Manners) -> AsyncIterator[None]:
+    """So that the delay holds between refreshes too, in whichever process. A lock's time is its last use."""
+    delay = manners_for(wrapper, manners).delay
+    with ExitStack() as held:
+        for host in sorted({host_of(f"{origin}/") for origin in own_origins(wrapper)}):
+            was_used = (path := projects.host_lock(host)).exists()
+            await held.enter_context(FileLock(path)).take()
+            held.callback(path.touch)
+            await asyncio.sleep(was_used * min(path.stat().st_mtime + delay - time.time(), delay))
+        yield
+
+
+async def chosen_refresh(stored: StoredWrapper, number: int | None, given: Mapping[str, str]) -> Refresh:
+    """The one with this number, or else the last good one with these parameters or their defaults."""
+    if number is not None:
+        async with stored.existing().project.tables() as tables:
+            if not (found := await tables.refresh(stored.name, number)):
+                raise NotThereError(f"{stored} has no refresh {number}.")
+        if found.error:
+            raise NotThereError(f"Refresh {number} of {stored} has no rows, as it failed: {found.error}")
+        return found
+    parameters = None
+    if given:
+        parameters = parameters_for(stored.load(), given)
+    else:
+        with suppress(WrongCallError):  # rows stay readable while their wrapper is broken or has no defaults
+            parameters = parameters_for(stored.load(), given)
+    found = await _last_good(stored.existing(), parameters)
+    if not (found := found or (None if given else await _last_good(stored, None))):
+        raise NotThereError(f"{stored} has no good refresh{' with these parameters' * bool(given)} yet.")
+    return found
+
+
+def refresh_as_json(made: Refresh) -> dict[str, Any]:
+    tables = {
+        kind: {"table": content.table, "rows": content.rows, "columns": [one._asdict() for one in content.columns]}
+        for kind, content in made.contents.items()
+    }
+    fields = {name: value for name, value in made._asdict().items() if name != "contents"}
+    return fields | {"error": made.error or None, "records": tables}

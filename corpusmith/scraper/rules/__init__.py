@@ -1,0 +1,1 @@
+"""The rule language of wrappers: its elements, and their XML."""

@@ -1,0 +1,78 @@
+"""Reads a wrapper's XML, and reports all its mistakes at once."""
+
+import difflib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+from pydantic import ValidationError
+
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.xml_file import mistakes_in, name_of, parse_xml, xml_bytes
+from corpusmith.scraper.rules.attributes import attributes_of
+from corpusmith.scraper.rules.checks import mistakes_of
+from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Rule, Wrapper
+
+_MOST_DEPTH, _MOST_SHOWN = 30, 50
+# Spaces mean something in these.
+_VERBATIM = ("value", "default", "pattern", "match", "matches", "split")
+_Mistakes = list[tuple[int, str]]
+
+
+def load_wrapper(path: Path) -> Wrapper:
+    return read_wrapper(xml_bytes(path), path.name)
+
+
+def read_wrapper(content: bytes, source: str) -> Wrapper:
+    root = parse_xml(content, source, "wrapper")
+    if name_of(root).lower() != "wrapper":
+        raise WrongCallError(f"{source} is no wrapper: it begins with <{name_of(root)}>, and not with <wrapper>.")
+    if (version := root.get("version", "").strip()).isdecimal() and len(version) < 9 and int(version) > VERSION:
+        raise WrongCallError(f"{source} is of version {version}, which needs a newer Corpusmith.")
+    mistakes: _Mistakes = []
+    wrapper = _rule(root, Wrapper, mistakes, 0)
+    if isinstance(wrapper, Wrapper) and not mistakes:
+        mistakes += [(rule.source_line, text) for rule, text in mistakes_of(wrapper)]
+        if not mistakes:
+            return wrapper
+    raise mistakes_in(source, [(f"line {line}", text) for line, text in sorted(set(mistakes))[:_MOST_SHOWN]])
+
+
+def _rule(node: etree._Element, kind: type[Rule], mistakes: _Mistakes, depth: int) -> Rule | None:
+    line, tag, known = node.sourceline or 0, kind.tag(), attributes_of(kind)
+    values: dict[str, Any] = {}
+    for given, text in node.items():
+        if (name := given.lower().replace("_", "-")) in known:
+            values[name] = text if name in _VERBATIM else text.strip()
+        elif not given.startswith("{"):  # such as xsi:noNamespaceSchemaLocation
+            mistakes.append((line, f'<{tag}> has no attribute "{given}"{_nearest(name, known, "{}")}'))
+    if any(text and text.strip() for text in (node.text, *(child.tail for child in node))):
+        example = f', as in <{tag} {next((name for name in known if known[name].is_required), [*known, ""][0])}="...">'
+        mistakes.append((line, f"<{tag}> holds text. Values go in attributes{example * bool(known)}"))
+    children = []
+    for child in node:
+        if (name := name_of(child).lower()) not in kind.holds:
+            cause = f"<{name}> cannot stand in <{tag}>" if name in ELEMENTS else f"<{name_of(child)}> is no rule"
+            mistakes.append((child.sourceline or line, cause + _nearest(name, ELEMENTS, "<{}>")))
+        elif depth == _MOST_DEPTH:
+            mistakes.append((line, f"rules are nested over {_MOST_DEPTH} deep"))
+        elif rule := _rule(child, ELEMENTS[name], mistakes, depth + 1):
+            children.append(rule)
+    try:
+        return kind.model_validate({**values, "children": children, "source_line": line})
+    except ValidationError as error:
+        for details in error.errors():
+            name = str(details["loc"][0])
+            if details["type"] == "missing":
+                mistakes.append((line, f'<{tag}> needs the attribute "{name}"'))
+            else:
+                cause = str(details.get("ctx", {}).get("error", ""))
+                text = f'{name} is "{values[name][:200]}", but must be {known[name].kind.expects}'
+                mistakes.append((line, f"{text}: {cause}" if cause else text))
+        return None
+
+
+def _nearest(name: str, known: Iterable[str], form: str) -> str:
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
+    return f". The nearest known name is {form.format(nearest[0])}" if nearest and nearest[0] != name else ""

@@ -1,0 +1,159 @@
+"""Runs a wrapper from each of its starts."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.outcomes import http_outcome
+from corpusmith.corpus_io.reader import Corpus
+from corpusmith.crawler.client import Client, open_client
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.locating.cuts import found_by
+from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.rules import elements as rules
+from corpusmith.scraper.rules.checks import numbers_of, series_of
+from corpusmith.scraper.rules.outline import own_origins
+from corpusmith.scraper.rules.templates import filled_url
+from corpusmith.scraper.running.forms import NOT_DONE
+from corpusmith.scraper.running.interpreter import Interpreter, StepError
+from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.windows import BrowserWindow, PlainWindow, Window, showing
+
+if TYPE_CHECKING:
+    from corpusmith.crawler.rendering.browser import Browser
+
+_GONE = (http_outcome(404), http_outcome(410))
+_LONGEST_PARAMETER = 2000
+
+
+def parameters_for(wrapper: rules.Wrapper, given: Mapping[str, str]) -> dict[str, str]:
+    """With the defaults."""
+    declared = {parameter.name: parameter.default for parameter in wrapper.all_of(rules.Parameter)}
+    for name, value in given.items():
+        if name not in declared:
+            known = f"It has {', '.join(declared)}" if declared else "It has none"
+            raise WrongCallError(f'The wrapper has no parameter "{name[:100]}". {known}.')
+        if len(value) > _LONGEST_PARAMETER or not value.isprintable():
+            raise WrongCallError(f'The parameter "{name}" must be one line of at most {_LONGEST_PARAMETER} characters.')
+    values = {name: given.get(name, default) for name, default in declared.items()}
+    if missing := [name for name, value in values.items() if value is None]:
+        raise WrongCallError(f"The wrapper needs a value for its parameter {', '.join(missing)}.")
+    return {name: str(value) for name, value in values.items()}
+
+
+def starts_of(wrapper: rules.Wrapper) -> list[rules.Start]:
+    if not (starts := wrapper.all_of(rules.Start)):
+        raise WrongCallError('The wrapper does not say where to begin. Add a <start url="..."/> to it.')
+    return starts
+
+
+def manners_for(wrapper: rules.Wrapper, manners: Manners) -> Manners:
+    return manners if wrapper.delay is None else replace(manners, delay=wrapper.delay)
+
+
+async def rows_on(wrapper: rules.Wrapper, page: Page) -> list[Row]:
+    """Those of this one page."""
+    rows: list[Row] = []
+    await Interpreter(wrapper, rows.append, navigates=False).run(showing(page), {})
+    return rows
+
+
+class Windows:
+    """Opens the windows of one runtime, each with cookies of its own."""
+
+    def __init__(self, client: Client, stack: AsyncExitStack) -> None:
+        self._client, self._stack = client, stack
+        self._browser: Browser | None = None
+        self._launching = asyncio.Lock()
+
+    async def page_at(self, url: str, runtime: str) -> Page:
+        """Raises FetchError."""
+        async with self.open(runtime) as window:
+            await window.open(url)
+            return window.page
+
+    @asynccontextmanager
+    async def open(self, runtime: str) -> AsyncIterator[Window]:
+        if runtime == "browser":
+            from corpusmith.crawler.rendering.browser import open_browser
+
+            async with self._launching:
+                self._browser = self._browser or await self._stack.enter_async_context(open_browser(self._client))
+            async with self._browser.tab() as tab:
+                yield BrowserWindow(tab)
+            return
+        cookies = self._client.new_cookies()
+
+        async def load(url: str, form: bytes | None, referer: str) -> Page:
+            return Page.of(await self._client.download(url, form=form, cookies=cookies, referer=referer))
+
+        yield PlainWindow(load)
+
+
+@asynccontextmanager
+async def open_windows(manners: Manners, own_urls: list[str]) -> AsyncIterator[Windows]:
+    async with open_client(manners, own_urls) as client, AsyncExitStack() as stack:
+        yield Windows(client, stack)
+
+
+async def run_wrapper(interpreter: Interpreter, parameters: Mapping[str, str], manners: Manners, folder: Path) -> None:
+    """A corpus's relative path starts at `folder`. Raises StepError."""
+    wrapper = interpreter.wrapper
+    starts = starts_of(wrapper)
+    async with open_windows(
+        manners_for(wrapper, manners), [f"{origin}/" for origin in own_origins(wrapper)]
+    ) as windows:
+        for start in starts:
+            for values in _values_of(start, parameters):
+                if start.corpus:
+                    await run_on_corpus(interpreter, folder / Path(start.corpus).expanduser(), start.match, values)
+                else:
+                    async with windows.open(wrapper.runtime) as window:
+                        await _run_from(start, interpreter, window, values, is_only=len(starts) == 1)
+
+
+async def _run_from(
+    start: rules.Start, interpreter: Interpreter, window: Window, values: Mapping[str, str], *, is_only: bool
+) -> None:
+    if not (url := filled_url(start.url, values)):
+        raise StepError(f"With these parameters, {start} gives no http or https URL.")
+    try:
+        await window.open(url)
+    except FetchError as error:
+        # A range may have gaps.
+        if error.outcome not in _GONE or (is_only and not start.children):
+            raise StepError(f"{url[:200]} {error.in_words()}.") from None
+        interpreter.health.warn(f"{url[:200]} {error.in_words()}.")
+    else:
+        await interpreter.run(window, values)
+
+
+def _values_of(start: rules.Start, parameters: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    series = {
+        one.name: [f"{number:0{one.digits}}" for number in numbers_of(one)]
+        if isinstance(one, rules.Range)
+        else [item.value for item in one.all_of(rules.Item)]
+        for one in series_of(start)
+    }
+    return ({**parameters, **dict(zip(series, chosen, strict=True))} for chosen in product(*series.values()))
+
+
+async def run_on_corpus(interpreter: Interpreter, path: Path, pattern: str | None, values: Mapping[str, str]) -> None:
+    """Links are followed within the corpus."""
+    corpus = Corpus(path)
+
+    async def load(url: str, form: bytes | None, _: str) -> Page:
+        if form is not None or (record := corpus.get(url)) is None:
+            raise FetchError(NOT_DONE, f"{url[:200]} is not in the corpus")
+        return Page(record.url, record.original_bytes())
+
+    for record in corpus:
+        if "html" in (record.media_type or "html") and (not pattern or found_by(pattern, record.url) is not None):
+            await interpreter.run(showing(Page(record.url, record.original_bytes()), load), values)
+            await asyncio.sleep(0)  # so that Ctrl-C is heard

@@ -1,0 +1,158 @@
+"""Where a wrapper's steps happen. Every method raises FetchError."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import TYPE_CHECKING, Protocol
+
+from corpusmith.corpus_io.outcomes import may_pass
+from corpusmith.corpus_io.urls import as_requested
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.rendering.marks import NUMBER
+from corpusmith.scraper.locating.page import Element, Page
+from corpusmith.scraper.locating.targets import link_of
+from corpusmith.scraper.running import forms
+from corpusmith.scraper.running.forms import NOT_DONE
+
+if TYPE_CHECKING:
+    from corpusmith.crawler.rendering.tab import Tab
+
+_RETRY_SECONDS = (0.5, 2)
+
+
+class Load(Protocol):
+    def __call__(self, url: str, form: bytes | None, referer: str, /) -> Awaitable[Page]: ...
+
+
+class Window(ABC):
+    page: Page
+    """A new object after whatever may have changed it."""
+    runs_scripts = False
+
+    @abstractmethod
+    async def open(self, url: str) -> None: ...
+
+    @abstractmethod
+    async def click(self, element: Element) -> None: ...
+
+    @abstractmethod
+    async def fill(self, control: Element, value: str) -> None: ...
+
+    @abstractmethod
+    async def submit(self, target: Element) -> None: ...
+
+    @abstractmethod
+    async def return_to(self, page: Page) -> None:
+        """To a page that a click has left."""
+
+    @abstractmethod
+    def beside(self) -> AbstractAsyncContextManager["Window"]:
+        """Another window with the same cookies."""
+
+    async def pause(self, seconds: float) -> None:  # noqa: B027
+        """Without scripts, nothing changes by waiting."""
+
+    def troubles(self) -> list[str]:
+        """Those that may explain missing data."""
+        return []
+
+
+async def patiently(attempt: Callable[[], Awaitable[None]]) -> None:
+    for seconds in _RETRY_SECONDS:
+        try:
+            return await attempt()
+        except FetchError as error:
+            if not may_pass(error.outcome):
+                raise
+        await asyncio.sleep(seconds)
+    return await attempt()
+
+
+class PlainWindow(Window):
+    """Runs no scripts."""
+
+    def __init__(self, load: Load, referer: str = "") -> None:
+        self._load, self._referer = load, referer
+        self._filled: forms.Filled = {}
+
+    async def open(self, url: str, form: bytes | None = None) -> None:
+        async def attempt() -> None:
+            self.page = await self._load(requested, form, self._referer)
+
+        if not (requested := as_requested(url) or ""):
+            raise FetchError(NOT_DONE, f"{url[:200] or 'it'} is no web address")
+        await patiently(attempt)
+        self._referer, self._filled = self.page.url, {}
+
+    async def click(self, element: Element) -> None:
+        control = element.closest("a", "button", "input") or element
+        if forms.is_submit_button(control):
+            await self.submit(control)
+        elif url := link_of(control):
+            await self.open(url)
+        else:
+            raise FetchError(NOT_DONE, 'it is no link and sends no form, so the wrapper needs runtime="browser"')
+
+    async def fill(self, control: Element, value: str) -> None:
+        forms.fill(self._filled, control, value)
+
+    async def submit(self, target: Element) -> None:
+        await self.open(*forms.submission(self._filled, target))
+
+    async def return_to(self, page: Page) -> None:
+        self.page, self._referer = page, page.url
+
+    @asynccontextmanager
+    async def beside(self) -> AsyncIterator[Window]:
+        yield PlainWindow(self._load, self._referer)
+
+
+async def _load_nothing(url: str, *_: object) -> Page:
+    raise FetchError(NOT_DONE, f"{url[:200]} is not at hand")
+
+
+def showing(page: Page, load: Load = _load_nothing) -> Window:
+    window = PlainWindow(load, page.url)
+    window.page = page
+    return window
+
+
+class BrowserWindow(Window):
+    runs_scripts = True
+
+    def __init__(self, tab: "Tab") -> None:
+        self._tab = tab
+
+    async def open(self, url: str) -> None:
+        await patiently(lambda: self._do(self._tab.open(url)))
+
+    async def click(self, element: Element) -> None:
+        if element.tag == "link":
+            return await self.open(link_of(element) or "")
+        return await self._do(self._tab.click(int(element.get(NUMBER))))
+
+    async def fill(self, control: Element, value: str) -> None:
+        await self._do(self._tab.fill(int(control.get(NUMBER)), value))
+
+    async def submit(self, target: Element) -> None:
+        await self._do(self._tab.submit(int(target.get(NUMBER))))
+
+    async def return_to(self, page: Page) -> None:
+        if self.page.url != page.url:
+            await self._do(self._tab.back())
+
+    @asynccontextmanager
+    async def beside(self) -> AsyncIterator[Window]:
+        async with self._tab.beside() as tab:
+            yield BrowserWindow(tab)
+
+    async def pause(self, seconds: float) -> None:
+        await self._do(self._tab.pause(seconds))
+
+    def troubles(self) -> list[str]:
+        return [f"{url[:200]} {error.in_words()}" for url, error in self._tab.refused]
+
+    async def _do(self, action: Awaitable[None]) -> None:
+        await action
+        self.page = Page(*await self._tab.snapshot())
