@@ -24,7 +24,7 @@ from corpusmith.corpus_io.extras import require
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
-from corpusmith.crawler.beginning import check_new, record_session
+from corpusmith.crawler.beginning import check_browser, check_new, record_session
 from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.rules.settings import Settings
@@ -52,6 +52,8 @@ class Manner:
             )
         if self.nodes:
             require("cluster")
+        if settings.renderings and not self.ray_address:
+            asyncio.run(check_browser())
 
     def started_nodes(self, folder: CorpusFolder, settings: Settings) -> "AbstractContextManager[Nodes | None]":
         if not self.nodes:

@@ -27,6 +27,14 @@ async def check_new(folder: CorpusFolder, settings: Settings) -> None:
             await binding.is_bound(database, None)
 
 
+async def check_browser() -> None:
+    """Raises if Chromium does not start."""
+    from corpusmith.crawler.rendering.chromium import running_chromium
+
+    async with running_chromium():
+        pass
+
+
 def record_session(
     folder: CorpusFolder, config: Path, settings: Settings, reprocessed_from: Sequence[str] = ()
 ) -> None:

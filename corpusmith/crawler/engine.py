@@ -9,7 +9,7 @@ import asyncio
 import logging
 import math
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,7 @@ from corpusmith.crawler.window import RequestWindow
 
 if TYPE_CHECKING:
     from corpusmith.crawler.cluster.share import Share
+    from corpusmith.crawler.rendering.renderer import Renderer
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class Crawl:
         workers: WorkerPool[Download, Judgement],
         history: History,
         share: "Share | None",
+        renderer: "Renderer | None",
     ) -> None:
         self._settings = settings = admission.settings
         self._store, self._fetcher, self._workers = store, fetcher, workers
@@ -73,7 +75,7 @@ class Crawl:
         self._share = share
         self._budget = budget = Gate(0 if share and settings.max_pages else self._pages_wanted)
         visitor = Visitor(
-            settings, admission, budget, doorkeeper, fetcher, workers, backlog, self._spawn, self._finished
+            settings, admission, budget, doorkeeper, fetcher, workers, backlog, self._spawn, self._finished, renderer
         )
         self._records = HostRecords(settings, fetcher.politeness, doorkeeper, history.quiet_since)
         self._scheduler = Scheduler(
@@ -226,10 +228,21 @@ async def open_crawl(
 ) -> AsyncIterator[Crawl]:
     admission = Admission(settings, scope, await store.blocked_names())
     leases = share.leases if share else None
-    async with open_fetcher(
-        settings.manners, scope.start_sites, admission.blocked, leases, workers=workers.size
-    ) as fetcher:
-        yield Crawl(admission, store, fetcher, workers, history, share)
+    async with (
+        open_fetcher(settings.manners, scope.start_sites, admission.blocked, leases, workers=workers.size) as fetcher,
+        _open_renderer(settings, scope, fetcher) as renderer,
+    ):
+        yield Crawl(admission, store, fetcher, workers, history, share, renderer)
+
+
+def _open_renderer(
+    settings: Settings, scope: Scope, fetcher: Fetcher
+) -> "AbstractAsyncContextManager[Renderer | None]":
+    if not settings.renderings:
+        return nullcontext()
+    from corpusmith.crawler.rendering.renderer import open_renderer
+
+    return open_renderer(settings, scope, fetcher)
 
 
 def _log_line(visit: Visit) -> str:

@@ -44,14 +44,18 @@ def without_content(link: Link, with_documents: bool, response: Response) -> Vis
     ended = Visit(link, http_outcome(response.status), wire_bytes=len(response.body))
     content_type = response.headers.get("Content-Type", "")
     if (location := response.location) is not None:
-        target = normalise(location, response.url)
-        if target is None or target == link.url or link.hops >= MAX_REDIRECTS:
-            return ended._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
-        # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
-        return ended._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])
+        return redirected(ended, location, response.url)
     is_wanted = has_text(link.url, response.headers, with_documents) or is_url_list(link, content_type)
     refusal = refusal_of(response, is_wanted)
     return ended._replace(outcome=refusal[0], detail=refusal[1]) if refusal else None
+
+
+def redirected(visit: Visit, location: str, base: str) -> Visit:
+    target = normalise(location, base)
+    if target is None or target == visit.link.url or visit.link.hops >= MAX_REDIRECTS:
+        return visit._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
+    # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
+    return visit._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])
 
 
 def refusal_of(response: Response, is_wanted: bool) -> tuple[str, str] | None:

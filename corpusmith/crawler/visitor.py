@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
 from corpusmith.corpus_io.urls import as_requested, normalise, origin_of
@@ -23,6 +23,9 @@ from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import Errand, Fetcher, Response
 from corpusmith.crawler.page.download import Download
 from corpusmith.crawler.rules.settings import Settings
+
+if TYPE_CHECKING:
+    from corpusmith.crawler.rendering.renderer import Renderer
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +53,7 @@ class Visitor:
     backlog: Backlog
     spawn: Callable[[Coroutine[None, None, None]], object]
     on_finished: Callable[[Visit], None]
+    renderer: "Renderer | None"
 
     async def visit(self, host: Host, link: Link) -> None:
         """Returns when the host is free for its next link; parsing goes on meanwhile."""
@@ -81,12 +85,27 @@ class Visitor:
         await clock.sleep_until(host.pace.free_at)  # first, so that a slow host does not sit on the last of MaxPages
         await self.page_budget.enter(errand.priority)
         try:
+            if self.renderer and self.renderer.wants(link.url):
+                return await self._render(self.renderer, host, link, leave, errand)
             response = await self._request(link, leave.robots, errand)
         except FetchError as error:
             return Visit(link, error.outcome, error.detail)
         except Exception:
             self.page_budget.leave()
             raise
+        return self._content(host, link, leave, response)
+
+    async def _render(
+        self, renderer: "Renderer", host: Host, link: Link, leave: _Leave, errand: Errand
+    ) -> Download | Visit:
+        """The host's next link waits meanwhile, as the page's own requests take the host's turns."""
+        async with renderer.place(errand.priority):
+            response = await self._request(link, leave.robots, errand)
+            if isinstance(content := self._content(host, link, leave, response), Visit):
+                return content
+            return await renderer.render(link, response, content, leave.robots, errand.priority)
+
+    def _content(self, host: Host, link: Link, leave: _Leave, response: Response) -> Download | Visit:
         return responses.without_content(link, self.settings.reads_documents, response) or Download.of(
             link.url,
             response.headers,
@@ -147,7 +166,7 @@ class Visitor:
             link._replace(role=Role.LIST) if download.is_url_list else link,
             verdict.outcome,
             verdict.detail,
-            wire_bytes=len(download.body),
+            wire_bytes=len((download.rendered_from[0] if download.rendered_from else download).body),
             document=verdict.document,
             links=verdict.links,
             leads=verdict.leads,

@@ -1,6 +1,7 @@
 """What a tab shows and does."""
 
 import gzip
+from pathlib import Path
 
 import psutil
 import pytest
@@ -109,7 +110,8 @@ async def test_failures_have_the_outcomes_of_a_crawl(site: Site) -> None:
             await tab.snapshot()
 
 
-async def test_a_restless_page_settles_and_a_stuck_one_fails(site: Site) -> None:
+async def test_a_restless_page_settles_and_a_stuck_one_fails(site: Site, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("corpusmith.crawler.rendering.tab._RESTLESS_SECONDS", 0.5)
     site["/"] = "<body><script>setInterval(() => fetch('/poll?' + Date.now(), document.body.append('.')), 20)</script>"
     site["/stuck"] = "<script>for (;;);</script>"
     site["/calm"] = "Calm"
@@ -149,7 +151,7 @@ async def test_a_crash_costs_one_tab(site: Site) -> None:
             assert await text(tab) == "Here"
 
 
-async def test_a_missing_chromium_is_explained(monkeypatch: pytest.MonkeyPatch, tmp_path: object) -> None:
+async def test_a_missing_chromium_is_explained(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     with pytest.raises(CorpusmithError, match="This needs Chromium"):

@@ -19,6 +19,12 @@ class Directives:
     reservation: Outcome | None
     """How the publisher reserved the page against text mining or training, if so."""
 
+    def __or__(self, other: "Directives") -> "Directives":
+        """All that either asks."""
+        return Directives(
+            self.noindex or other.noindex, self.nofollow or other.nofollow, self.reservation or other.reservation
+        )
+
 
 def read_directives(download: Download, meta: Mapping[str, Sequence[str]]) -> Directives:
     tags = (*download.robots_tags, *meta.get("robots", ()), *meta.get(ROBOT_NAME, ()))

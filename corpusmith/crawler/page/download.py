@@ -34,6 +34,8 @@ class Download(NamedTuple):
     """One that nothing in the page can override."""
     is_url_list: bool = False
     wants_feeds: bool = False
+    rendered_from: tuple["Download", ...] = ()
+    """If a browser made this body, the downloads that it was given. What they ask of robots holds too."""
 
     @classmethod
     def of(cls, url: str, headers: Headers, body: bytes, **known: Any) -> Self:

@@ -73,6 +73,8 @@ def parse(
         links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
         feeds = finder.feeds() if download.wants_feeds else []
     directives, claims = read_directives(download, meta), claims_of_page(tree, source, download.url, meta)
+    for sent in download.rendered_from:  # a script may have taken a <meta> tag away
+        directives |= read_directives(sent, meta_tags(parse_html(decode(sent, sent.content(MAX_PAGE_BYTES))[2])))
     return Page(source, charset, kind, title, outline_page(tree), directives, claims, links, labels, feeds)
 
 

@@ -59,8 +59,8 @@ def _site(url: str) -> str:
 
 class Scope:
     def __init__(self, patterns: Sequence[str], exclusions: Sequence[str], start_sites: StartSites) -> None:
-        self._patterns = list(map(_Pattern, patterns))
-        self._exclusions = list(map(_Pattern, exclusions))
+        self._patterns = list(map(UrlPattern, patterns))
+        self._exclusions = list(map(UrlPattern, exclusions))
         self.start_sites = start_sites
 
     def refusal(self, url: str) -> Refusal | None:
@@ -94,7 +94,7 @@ class Scope:
         return not (self.exclusion if is_same_host(url, named_by) else self.refusal)(url)
 
 
-class _Pattern:
+class UrlPattern:
     """One that backtracks badly on some URLs must not hang the crawl."""
 
     def __init__(self, text: str) -> None:

@@ -52,6 +52,9 @@ class Settings(BaseModel):
         shown_default="the start URLs' sites, with or without `www.`",
     )
     exclusions: tuple[kinds.Pattern, ...] = _setting("Exclude", "A link that matches is never followed.", ())
+    renderings: tuple[kinds.Pattern, ...] = _setting(
+        "Render", "A page whose URL matches is rendered in Chromium, so that its scripts run.", ()
+    )
     languages: tuple[kinds.LanguageCode, ...] = _setting(
         "Language", "ISO 639 codes of the languages to keep.", (), shown_default="all"
     )
