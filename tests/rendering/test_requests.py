@@ -1,7 +1,11 @@
 """The browser asks through our fetcher, or not at all."""
 
+import os
 import select
 import socket
+from pathlib import Path
+
+import pytest
 
 from corpusmith.crawler.rendering.traffic import MAX_REQUESTS
 from tests.rendering.browsing import browser_for, script, text
@@ -20,6 +24,7 @@ const ways = [
   () => new Worker(source), () => new SharedWorker(source), () => new WebTransport("https://HERE/"),
   () => navigator.serviceWorker.register("/service.js"),
   () => addEventListener("pagehide", () => fetch("http://HERE/last", {keepalive: true})),
+  () => document.body.appendChild(document.createElement("iframe")).src = "mailto:a@example.invalid",
   async () => {
     const urls = ["stun:HERE", "turn:HERE", "turn:HERE?transport=tcp"];
     const peer = globalThis.peer = new RTCPeerConnection({iceServers: [{urls, username: "a", credential: "b"}]});
@@ -31,7 +36,10 @@ Promise.allSettled(ways.map(async (way) => way())).then(() => document.body.appe
 </script>"""
 
 
-async def test_chromium_reaches_nothing_by_itself(site: Site) -> None:
+async def test_chromium_reaches_nothing_by_itself(site: Site, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (mailer := tmp_path / "xdg-email").write_text('#!/bin/sh\nrm "$0"')
+    mailer.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(type=socket.SOCK_DGRAM) as udp:
         udp.bind(tcp.getsockname())
         port = tcp.getsockname()[1]
@@ -45,6 +53,7 @@ async def test_chromium_reaches_nothing_by_itself(site: Site) -> None:
         assert select.select([tcp, udp], [], [], 0)[0] == []
     assert refused.items() >= dict.fromkeys(["fetch", "name", "hop", "worker"], "non-public-address").items()
     assert site.paths == ["/", "/moved"]
+    assert mailer.exists(), "The page started the mail program."
 
 
 async def test_every_request_is_polite(web: Web) -> None:

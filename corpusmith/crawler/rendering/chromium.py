@@ -6,6 +6,7 @@ import shutil
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from corpusmith.corpus_io.errors import CorpusmithError
@@ -42,7 +43,8 @@ async def running_chromium() -> AsyncIterator["Browser"]:
     # Cancelled halfway, a start would leave the driver running.
     starting = asyncio.create_task(async_playwright().start())
     try:
-        yield await _launch((await asyncio.shield(starting)).chromium)
+        with TemporaryDirectory(prefix="corpusmith-") as folder:
+            yield await _launch((await asyncio.shield(starting)).chromium, _environment(Path(folder)))
     finally:
         with suppress(Exception):
             await close_quietly((await starting).stop())  # the driver closes Chromium
@@ -54,7 +56,16 @@ async def close_quietly(closing: Awaitable[object]) -> None:
         await asyncio.wait_for(closing, _CLOSING_SECONDS)
 
 
-async def _launch(launcher: "BrowserType") -> "Browser":
+def _environment(folder: Path) -> dict[str, str]:
+    """A page that goes to `mailto:` would start the desktop's mail program. No switch says no, so dummies answer."""
+    for name in ("xdg-email", "xdg-open"):
+        (folder / name).symlink_to(shutil.which("true", path=os.defpath) or os.devnull)
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("CORPUSMITH_DB")}
+    path = os.pathsep.join([str(folder), *os.get_exec_path()])
+    return inherited | {"PATH": path, "DBUS_SESSION_BUS_ADDRESS": "disabled:"}
+
+
+async def _launch(launcher: "BrowserType", environment: dict[str, str]) -> "Browser":
     from playwright.async_api import Error
 
     path = _find(launcher.executable_path)
@@ -63,6 +74,7 @@ async def _launch(launcher: "BrowserType") -> "Browser":
         return await launcher.launch(
             executable_path=path,
             args=_SWITCHES,
+            env={**environment},
             chromium_sandbox=has_sandbox,
             handle_sigint=False,
             handle_sigterm=False,
