@@ -70,9 +70,7 @@ def _level_of(examples: Sequence[Element], scope: Scope) -> int | None:
     for level, unit in enumerate(islice(examples[0].upwards(scope.root), _LEVELS)):
         units = {_above(element, level) for element in examples}
         if len({one.parent for one in units}) < len(units):
-            return (
-                level if not plain or (len(examples) == 2 and len(units) == 2 and plain[1] < _LONG_LIST) else plain[0]
-            )
+            return plain[0] if plain and (len(examples) > 2 or plain[1] >= _LONG_LIST) else level
         if unit.tag in _NO_RECORDS or not (twins := _twins(examples[0], level)):
             continue
         if _is_composite(unit):
@@ -91,7 +89,7 @@ def _above(element: Element, level: int) -> Element:
 def _twins(element: Element, level: int) -> list[Element]:
     """The siblings of its ancestor that look like that, and have such a value too."""
     unit = _above(element, level)
-    path = [one for one in element.upwards(unit)][::-1]
+    path = list(element.upwards(unit))[::-1]
     skeleton, label = evidence.skeleton_of(unit), evidence.label_of(element, unit)
     at = unit.siblings.index(unit)
     twins = []

@@ -125,7 +125,7 @@ def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = Fa
         return [own.tag, marks] if marks else [own.tag]
     anchors = [css for step in outer if (css := _any_of(step.marks))][:_ANCHORS]
     by_tags = " > ".join(step.tag for step in reversed(steps[:5]))
-    narrow = f"{anchors[0]} " * bool(anchors) + (
+    narrow = "".join(f"{anchor} " for anchor in anchors[:1]) + (
         f"{own.tag}{marks}" if marks or not outer else f"{outer[0].tag} > {own.tag}"
     )
     if not marks and outer and (parent := _any_of(outer[0].marks)):

@@ -33,7 +33,7 @@ async def refresh(
     max_age: float | None = None,
     on_row: Callable[[int], object] = lambda _: None,
 ) -> Refresh:
-    """Which may be a failed one. With `max_age`, a good one that is no older will do, unless the wrapper has changed."""
+    """It may be a failed one. With `max_age`, a good one that is no older will do, unless the wrapper changed."""
     parameters = parameters_for(stored.load(), given)
 
     async def recent() -> Refresh | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
+from itertools import takewhile
 
 import regex
 
@@ -10,11 +11,12 @@ from corpusmith.scraper.locating.targets import CLICKABLE, link_of, names_of
 
 _ARROWS = "›>→❯▶►⟩»"
 _NEXT = regex.compile(
-    r"""(go\ to\ (the\ )?)?(next|older)(\ (page|posts|entries|results|\d+))? | (přejít\ na\ )?(další|následující)(\ str(ana|anu|ánka|ánku))?
-    | (ďalšia|ďalšie|ďalej|nasledujúca)(\ str(ana|ánka))? | dále | vpřed | starší(\ články)? | weiter | vor | vorwärts
-    | (zur\ )?nächsten?(\ seite)? | następn[ae](\ strona)? | dalej | következő(\ oldal)? | tovább | (page\ )?suivante?
-    | (página\ )?siguiente | (pagina\ )?successiv[ao] | avanti | próxim[ao] | seguinte | volgende | nästa | næste | neste
-    | naslednja | sljedeća | următoarea | далее | следующая | впер[её]д | далі | наступна | 下一页 | 次へ | 다음""",
+    r"""(go\ to\ (the\ )?)?(next|older)(\ (page|posts|entries|results|\d+))? | dále | vpřed | starší(\ články)?
+    | (přejít\ na\ )?(další|následující|ďalšia|ďalšie|ďalej|nasledujúca)(\ str(ana|anu|ánka|ánku))?
+    | weiter | vor | vorwärts | (zur\ )?nächsten?(\ seite)? | następn[ae](\ strona)? | dalej | naslednja | sljedeća
+    | következő(\ oldal)? | tovább | următoarea | (page\ )?suivante? | (página\ )?siguiente | próxim[ao] | seguinte
+    | (pagina\ )?successiv[ao] | avanti | volgende | nästa | næste | neste
+    | далее | следующая | впер[её]д | далі | наступна | 下一页 | 次へ | 다음""",
     regex.VERBOSE,
 )
 _MORE = regex.compile(
@@ -89,22 +91,24 @@ def _by_number(controls: list[Element]) -> Iterator[Element]:
     """The number after the one that is marked as current, or is no link."""
     for control in controls:
         if control.text.isdecimal() and len(control.text) < 7 and not _is_current(control):
-            before = str(int(control.text) - 1)
-            for around in list(control.upwards())[:_PAGER_LEVELS]:
-                if around.text != control.text or (around.tag == "td" and not _has_around(around, _PAGER_MARK)):
-                    break
-                at = around.siblings.index(around)
-                earlier = next((one for one in reversed(around.siblings[:at]) if re.search(r"\d", one.text)), None)
-                if (earlier and re.findall(r"\d+", earlier.text) == [before] and _is_current(earlier)) or (
-                    (node := around.node.prev) and re.fullmatch(rf"\D*\b{before}\W*", node.text_content or "")
-                ):
-                    yield control
+            wrapping = takewhile(lambda one: one.text == control.text, control.upwards())  # noqa: B023
+            if any(_follows_current(one, int(control.text)) for one in wrapping):
+                yield control
+
+
+def _follows_current(item: Element, number: int) -> bool:
+    if item.tag == "td" and not _has_around(item, _PAGER_MARK):  # a calendar
+        return False
+    if (node := item.node.prev) and re.fullmatch(rf"\D*\b{number - 1}\W*", node.text_content or ""):
+        return True
+    before = reversed(item.siblings[: item.siblings.index(item)])
+    earlier = next((one for one in before if re.search(r"\d", one.text)), None)
+    return earlier is not None and re.findall(r"\d+", earlier.text) == [str(number - 1)] and _is_current(earlier)
 
 
 def _is_current(element: Element) -> bool:
     controls = element.select(CLICKABLE)
-    marked = (
-        one.get("aria-current") not in ("", "false") or _CURRENT_MARK.search(one.get("class"))
-        for one in [element, *controls]
-    )
-    return any(marked) or not any(is_usable(one) and (one.tag != "a" or "href" in one.attributes) for one in controls)
+    for one in (element, *controls):
+        if one.get("aria-current") not in ("", "false") or _CURRENT_MARK.search(one.get("class")):
+            return True
+    return not any(is_usable(one) and (one.tag != "a" or "href" in one.attributes) for one in controls)
