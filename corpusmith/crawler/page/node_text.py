@@ -19,8 +19,9 @@ def text_of(element: LexborNode) -> str:
 
 
 def lines_of(element: LexborNode) -> list[str]:
-    """A block or a <br> ends a line."""
-    return list(filter(None, map(clean_line, "".join([part or "\0" for part in _parts(element)]).split("\0"))))
+    """A block or a <br> ends a line, and so does a line's end in a <pre>."""
+    end = "\n" if element.tag == "pre" else "\0"
+    return list(filter(None, map(clean_line, "".join([part or end for part in _parts(element)]).split(end))))
 
 
 def last_line_of(element: LexborNode) -> str:

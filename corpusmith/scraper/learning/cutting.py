@@ -9,17 +9,18 @@ from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.values import ValueType, detect
 
 _WORDS_BEFORE, _WORDS_AFTER = 3, 2
+_AS_TYPED = str.maketrans("‘’‚“”„–—‐‑−", "'''\"\"\"-----")
 _SEPARATORS = (";", "|", "•", "·", ",", "/")
 
 
 def squeezed(text: str) -> str:
-    return clean_line(text).replace(" ", "").casefold()
+    return clean_line(text).translate(_AS_TYPED).replace(" ", "").casefold()
 
 
 def _span_of(value: str, text: str, *, as_words: bool) -> re.Match[str] | None:
-    letters = clean_line(value).replace(" ", "")
+    letters = clean_line(value).translate(_AS_TYPED).replace(" ", "")
     start, end = (_edge(letters[0], "(?<!{})"), _edge(letters[-1], "(?!{})")) if as_words else ("", "")
-    return re.search(start + " ?".join(map(re.escape, letters)) + end, text, re.IGNORECASE)
+    return re.search(start + " ?".join(map(re.escape, letters)) + end, text.translate(_AS_TYPED), re.IGNORECASE)
 
 
 def _edge(character: str, look: str) -> str:
@@ -58,11 +59,10 @@ def _between(text: str, value: str) -> Cut:
     after = " ".join(_lasting(ahead.split()[::-1])[:_WORDS_BEFORE][::-1])
     before = " ".join(_lasting(behind.split())[:_WORDS_AFTER])
     count = len(value.split())
-    if ahead.strip() and not after and not behind.strip():
-        return Cut(words=-count)
-    if ahead.strip() and not after:
-        return Cut(after=ahead.split()[-1], before=before)
-    is_fixed = behind.strip() and not re.match(r"\W", before)
+    if ahead.strip() and not after:  # it follows a number, such as a date
+        return Cut(pattern=_pattern_between(ahead.split()[-1], before))
+    # A word or two after it may be the template's. More are another text on each page, so the count has to serve.
+    is_fixed = bool(behind.strip()) and not re.match(r"\W", before) and (not before or len(behind.split()) > 2)
     return Cut(after=after, before=before, words=count if is_fixed else 0)
 
 
@@ -75,18 +75,54 @@ def shared_cut(examples: Sequence[tuple[Element, str, Cut]]) -> Cut:
     """The one that gives most of the examples. Cutting nothing comes first, as it loses nothing."""
 
     def hits(cut: Cut) -> int:
-        return sum(list(map(squeezed, cut.parts_of(element))) == [squeezed(value)] for element, value, _ in examples)
+        return sum(squeezed(value) in map(squeezed, cut.parts_of(element)) for element, value, _ in examples)
 
     cuts = [cut for _, _, cut in examples]
-    simpler = [plain for cut in cuts for plain in (cut._replace(words=0), cut._replace(before=""))]
-    best = max(dict.fromkeys([Cut(), *cuts[:10], *simpler[:20]]), key=hits)
-    return best if 2 * hits(best) > len(examples) or best.attribute or len(set(cuts)) == 1 else Cut(cuts[0].attribute)
+    if cuts[0].attribute:
+        return cuts[0]
+    pattern = _pattern_of([value for _, value, _ in examples])
+    if len(elements := {element for element, _, _ in examples}) == 1:
+        options = [
+            *(Cut(split=separator) for separator in ("lines", *_SEPARATORS)),
+            Cut(split="lines", pattern=pattern),
+        ]
+        options += [
+            Cut(split="lines", pattern=cut.pattern or _pattern_between(cut.after, cut.before)) for cut in cuts[:10]
+        ]
+    else:
+        simpler = [plain for cut in cuts[:10] for plain in (cut._replace(words=0), cut._replace(before=""))]
+        by_signs = [cut for cut in cuts[:1] if not re.search(r"\w\.?$", cut.after) and not re.match(r"\w", cut.before)]
+        options = [
+            Cut(),
+            *(cut for cut in by_signs if cut.after or cut.before or cut.own_text),
+            Cut(pattern=pattern),
+            *cuts[:10],
+            *simpler,
+        ]
+        options += [Cut(split="lines")] * (len(elements) < len(examples))
+    best = max(dict.fromkeys(options), key=hits)
+    return best if 2 * hits(best) > len(examples) else options[0]
 
 
-def split_for(element: Element, values: Sequence[str]) -> Cut | None:
-    """For several values in one element."""
-    wanted = set(map(squeezed, values))
-    for cut in (Cut(split=separator) for separator in ("lines", *_SEPARATORS)):
-        if 2 * len(wanted.intersection(map(squeezed, cut.parts_of(element)))) > len(wanted):
-            return cut
-    return None
+def _pattern_of(values: Sequence[str]) -> str | None:
+    """For codes such as `25-CVS-16426`, if all have the same build."""
+    builds = [re.findall(r"\d+|[^\W\d]+|.", clean_line(value).translate(_AS_TYPED)) for value in values]
+    if len(set(map(len, builds))) > 1 or len(builds[0]) < 3 or not any(map(str.isdigit, builds[0])):
+        return None
+    parts = []
+    for tokens in zip(*builds, strict=True):
+        if all(map(str.isdigit, tokens)):
+            parts.append(r"\d+")
+        elif all(token.isalpha() for token in tokens):
+            parts.append(r"\p{Lu}+" if all(map(str.isupper, tokens)) else r"\p{L}+")
+        elif len(set(tokens)) == 1:
+            parts.append({"-": "[-–]", " ": " "}.get(tokens[0]) or re.escape(tokens[0]))
+        else:
+            return None
+    return "".join(parts) + r"[\w-]*"
+
+
+def _pattern_between(after: str, before: str) -> str | None:
+    """Numbers may change in it. Unlike a cut's `after` and `before`, it drops a text that lacks those words."""
+    start, end = (re.sub(r"\d+", r"\\d+", re.escape(words).replace("\\ ", " ")) for words in (after, before))
+    return f"{start or '^'}(.+?){end or '$'}" if after or before else None

@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
-from corpusmith.scraper.learning.cutting import shared_cut, split_for
+from corpusmith.scraper.learning.cutting import shared_cut
 from corpusmith.scraper.learning.learner import Pick, Repeats
 from corpusmith.scraper.learning.occurrences import Occurrence, PageText, common_ancestor, likelihood, series_among
 from corpusmith.scraper.learning.repetition import Repetition, repetition_around
@@ -32,6 +32,8 @@ def picks_for(
             [places] = found[name].values()
             if name in in_records:
                 places = [one for one in places[:20] if repetition_around([one.element], Scope(page.root))] or places
+            taken = [(other.elements[0], other.cut) for other in picks.values()]
+            places = [one for one in places if (one.element, one.cut) not in taken] or places
             best = max(places, key=lambda one: likelihood(one, name) + _closeness(one.element, anchors, repetitions))
             pick = Pick(name, [best.element], best.cut, Repeats.WITH_OTHERS)
             anchors.append(best.element)
@@ -51,10 +53,12 @@ def _series(name: str, by_value: Mapping[str, Sequence[Occurrence]], known: Sequ
 
     members = max(series_among(list(by_value.values()), name), key=rank)[1]
     elements = list(dict.fromkeys(member.element for member in members))
-    pick = Pick(name, elements, repeats=Repeats.AS_LIST)
-    if len(elements) < len(members) and (split := split_for(common_ancestor(elements), list(by_value))):
-        return replace(pick, elements=[common_ancestor(elements)], cut=split, repeats=Repeats.WITH_OTHERS)
-    return replace(pick, cut=shared_cut([(member.element, member.value, member.cut) for member in members]))
+    cut = (
+        shared_cut([(member.element, member.value, member.cut) for member in members])
+        if members[1:]
+        else members[0].cut
+    )
+    return Pick(name, elements, cut, Repeats.WITH_OTHERS if cut.split and not elements[1:] else Repeats.AS_LIST)
 
 
 def _closeness(element: Element, anchors: Sequence[Element], known: Sequence[Repetition]) -> float:

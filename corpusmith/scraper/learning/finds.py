@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from corpusmith.crawler.rendering.marks import BOX, FONT
 from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.finder import Scope, best_match, ranked
 from corpusmith.scraper.locating.locator import Step, path_text, step_of
 from corpusmith.scraper.locating.page import Element
@@ -13,6 +14,7 @@ from corpusmith.scraper.rules.elements import Find, Unlike
 
 _SAMPLE_LENGTH, _OUTER_MARKS = 60, 4
 _LEAST, _MARGIN, _HIGHEST_FLOOR, _TWIN = 0.5, 0.03, 0.85, 0.9
+_WHOLE = Cut()
 _MOST_UNLIKE, _RECORDS_STUDIED = 8, 30
 
 
@@ -23,15 +25,15 @@ def steps_to(element: Element, scope: Element) -> tuple[Step, ...]:
     )
 
 
-def find_for(element: Element, scope: Scope, *, with_text: bool = True) -> Find:
+def find_for(element: Element, scope: Scope, cut: Cut = _WHOLE) -> Find:
     """For one element of a page."""
-    draft = _draft(element, scope, with_text)
+    draft = _draft(element, scope, cut)
     return _guarded(draft, [(element, scope)], [(element, scope)])
 
 
-def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], *, with_text: bool) -> Find:
+def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], cut: Cut) -> Find:
     """The other records show which evidence lasts, and what else a record may hold."""
-    draft = _draft(*examples[0], with_text)
+    draft = _draft(*examples[0], cut)
     scorer = Scorer(draft.changed(label="").locator)
     matches = [(match, record) for record in records[:_RECORDS_STUDIED] if (match := best_match(scorer, record))]
     labels = [evidence.label_of(match.element, record.root).text.rstrip(":") for match, record in matches]
@@ -59,12 +61,14 @@ def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) 
     return Find(path=path_text((own, *outer)), all=True, shape=" ".join(sorted(shape)))
 
 
-def _draft(element: Element, scope: Scope, with_text: bool) -> Find:
-    label = evidence.label_of(element, scope.root)
+def _draft(element: Element, scope: Scope, cut: Cut) -> Find:
+    label, inner = evidence.label_of(element, scope.root), evidence.inner_label(element)
+    if inner and not cut.attribute and not "".join(cut.parts_of(element)).startswith(inner) and cut.line < 2:
+        label = evidence.Label(inner, True)
     return Find(
         path=path_text(steps_to(element, scope.root)),
         label=label.text.rstrip(":") + ":" if label.is_firm else label.text,
-        sample=element.text[:_SAMPLE_LENGTH].strip() * with_text,
+        sample=element.text[:_SAMPLE_LENGTH].strip() * (not cut.attribute),
         box=element.get(BOX) * (scope.root.parent is None),
         font=element.get(FONT),
     )
@@ -80,9 +84,11 @@ def _guarded(draft: Find, examples: Sequence[tuple[Element, Scope]], known: Sequ
             if rival is element or (rival.text == element.text != "") or element.holds(rival) or rival.holds(element):
                 continue
             moved = scorer.score(rival, scope.root, in_its_place=True)
-            if trait := next((one for one in scorer.traits(rival, scope.root) if one not in own_traits), None):
+            trait = next((one for one in scorer.traits(rival, scope.root) if one not in own_traits), "")
+            # The form of one rival's text says little of the next page's rivals, so it is the last resort.
+            if trait and (trait[0] != "~" or moved + _MARGIN >= _HIGHEST_FLOOR):
                 unlike[trait] = max(unlike.get(trait, 0), min(moved + _MARGIN, 0.97))
-            elif (needed := (moved if moved < _HIGHEST_FLOOR else score) + _MARGIN) < _HIGHEST_FLOOR:
+            elif (needed := (moved if moved + _MARGIN < _HIGHEST_FLOOR else score) + _MARGIN) < _HIGHEST_FLOOR:
                 floor = max(floor, needed)
     floor = min(floor, *(scorer.score(element, scope.root) - _MARGIN for element, scope in examples))
     worst = sorted((item for item in unlike.items() if item[1] > floor), key=lambda item: -item[1])[:_MOST_UNLIKE]

@@ -64,9 +64,10 @@ class _Learning:
         """For a page, or for all records of one kind."""
         repetitions = {}
         for pick in picks:
-            if pick.repeats in (Repeats.AS_LIST, Repeats.AS_RECORDS) and not pick.cut.split:
+            if pick.repeats in (Repeats.AS_LIST, Repeats.AS_RECORDS):
                 (_, scope), *_ = examples = _placed(pick, scopes)
-                if found := repetition_around([one for one, around in examples if around is scope], scope):
+                together = [one for one, around in examples if around is scope]
+                if found := repetition_around(together, scope, is_sure=pick.repeats is Repeats.AS_LIST):
                     repetitions[pick] = found
         kinds = _kinds(picks, repetitions)
         in_records = {pick for kind in kinds for pick in kind.picks}
@@ -76,16 +77,14 @@ class _Learning:
         return [*own, *(self._repeated(kind) for kind in kinds)]
 
     def _own(self, pick: Pick, scopes: Sequence[Scope]) -> Rule:
-        examples, with_text = _placed(pick, scopes), not pick.cut.attribute
+        examples = _placed(pick, scopes)
         element, scope = examples[0]
         if element is scope.root:
             finds = []
         elif scope.root.parent is None:
-            finds = [find_for(element, scope, with_text=with_text)]
+            finds = [find_for(element, scope, pick.cut)]
         else:
-            finds = [
-                find_in_records([one for one in examples if one[0] is not one[1].root], scopes, with_text=with_text)
-            ]
+            finds = [find_in_records([one for one in examples if one[0] is not one[1].root], scopes, pick.cut)]
         if pick.detail is not None:
             return Follow(children=(*finds, *pick.detail))
         return _field(pick, finds, scopes)

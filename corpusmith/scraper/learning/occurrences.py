@@ -13,8 +13,9 @@ from corpusmith.scraper.locating import evidence
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
 from corpusmith.scraper.locating.page import Element, Page, words_in
 
-_MOST_OCCURRENCES = 300
+_MOST_OCCURRENCES, _MENU_ITEMS = 300, 8
 _VALUE_ATTRIBUTES = (*ADDRESS_ATTRIBUTES, "datetime", "alt", "title", "value", "content")
+_HEADINGS = {"h1": 3, "h2": 1, "h3": 0.5}
 _ASIDE_TAGS = ("nav", "footer", "aside", "button", "select", "dialog", "figcaption")
 _ASIDE_WORDS = re.compile(r"crumb|^(footer|related|comments?|modal|popup|menu|nav|navigation|sticky|share|toc)$")
 
@@ -74,13 +75,23 @@ class PageText:
 def _occurrence(holder: Element, value: str) -> Occurrence:
     element = without_bare_markup(holder)
     cut = cut_for(element, value)
-    share = min(len(value) / max(len(element.text), 1), 1)
-    return Occurrence(element, value, cut, 1 if cut == Cut() else 0.8 * share ** (0.3 if cut.line else 0.5))
+    return Occurrence(element, value, cut, _fit(cut, min(len(value) / max(len(element.text), 1), 1)))
+
+
+def _fit(cut: Cut, share: float) -> float:
+    """A label or a sign parts a value from the rest on every page. The words of a sentence do not."""
+    if cut == Cut():
+        return 1
+    if not re.search(r"\w$", cut.after) and not re.match(r"\w", cut.before):
+        return 0.9 if cut.after.endswith(":") else float(0.85 * share**0.25)
+    return float(0.7 * share**0.5)
 
 
 def without_bare_markup(element: Element) -> Element:
     """A <b> or a link around a whole value may be there on one page and not on the next."""
-    while element.tag in INLINE_TAGS and not element.marks and element.parent and element.parent.text == element.text:
+    while element.tag in INLINE_TAGS and element.parent and element.parent.text == element.text:
+        if element.marks and element.parent.tag not in _HEADINGS:
+            break
         element = element.parent
     return element
 
@@ -93,16 +104,20 @@ def common_ancestor(elements: Sequence[Element]) -> Element:
 def likelihood(occurrence: Occurrence, name: str) -> float:
     """That the user meant this one, and that other pages have it too."""
     element, named = occurrence.element, words_in(name)
-    score = 3 * occurrence.fit
+    score = 4 * occurrence.fit
     near = list(islice(element.upwards(), 4))
-    score += max((2 * 0.7**level for level, one in enumerate(near) if _resembles(named, one.marks)), default=0)
-    label = occurrence.cut.after or evidence.label_of(element).text
-    score += 1.5 * _resembles(named, [label]) + 0.5 * label.endswith(":")
-    score += 3 * any(one.tag == "h1" for one in near)
+    by_marks = (2 * 0.7**level for level, one in enumerate(near) if _resembles(named, one.marks))
+    score += max(by_marks, default=0) * occurrence.fit**2
+    after = evidence.inner_label(element) if occurrence.cut.own_text else occurrence.cut.after
+    label = evidence.Label(after, after.endswith(":")) if after else evidence.label_of(element)
+    score += 1.5 * _resembles(named, [label.text]) + label.is_firm
+    score += max(_HEADINGS.get(one.tag, 0) for one in near) * (occurrence.fit >= 1)
     around = [one for one in element.upwards() if one.depth > 1]
     score -= 1.5 * any(one.tag in _ASIDE_TAGS for one in around)
     score -= 1.5 * any(_ASIDE_WORDS.search(word) for one in around[:6] for word in words_in(" ".join(one.marks)))
-    return score - element.is_hidden + 0.5 * any(one.marks for one in near[:2])
+    is_in_prose = element.tag in INLINE_TAGS and not element.marks and not label.is_firm and len(near[:2][-1].text) > 60
+    is_in_menu = bool(element.marks) and sum(one.marks == element.marks for one in element.siblings[:50]) > _MENU_ITEMS
+    return score - element.is_hidden - is_in_prose - is_in_menu + 0.5 * any(one.marks for one in near[:2])
 
 
 def _resembles(named: frozenset[str], texts: Sequence[str]) -> bool:

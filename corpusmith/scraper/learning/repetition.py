@@ -29,10 +29,12 @@ class Repetition(NamedTuple):
         return next((one for one in element.upwards() if one in members), None)
 
 
-def repetition_around(examples: Sequence[Element], scope: Scope) -> Repetition | None:
-    level = _level_of(examples, scope)
-    if level is None:
-        return None
+def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: bool = False) -> Repetition | None:
+    """Unless it `is_sure` that they repeat, one example needs a twin nearby."""
+    if (level := _level_of(examples, scope)) is None:
+        if len(examples) == 1 and not is_sure:
+            return None
+        level = 0
     units = list(dict.fromkeys(_above(element, level) for element in examples))
     alike = [*units, *(one for one in _twins(examples[0], level) if one not in units)]
     with_shape = level > 0 or (_is_composite(units[0]) and len(examples) == 1)
@@ -59,7 +61,7 @@ def _within_their_container(units: list[Element], wide: Repetition, scope: Scope
     # A page's next list may be in several parts, so take the widest element that holds no other list.
     while container.parent and container.parent is not scope.root and not any(map(container.parent.holds, outside)):
         container = container.parent
-    finds = [find_for(container, scope, with_text=False), find_for_all(units, Scope(container), with_shape=False)]
+    finds = [find_for(container, scope).changed(sample=""), find_for_all(units, Scope(container), with_shape=False)]
     narrow = _attempt(finds, scope)
     return narrow if set(units) <= set(narrow.members) else None
 
@@ -79,7 +81,7 @@ def _level_of(examples: Sequence[Element], scope: Scope) -> int | None:
             if len({one.position for one in units}) > 1:
                 return level
             plain = level, len(twins) + 1
-    return plain[0] if plain else 0 if len(examples) > 1 else None
+    return plain[0] if plain else None
 
 
 def _above(element: Element, level: int) -> Element:

@@ -14,6 +14,7 @@ from corpusmith.scraper.locating.page import Element
 
 LONGEST_LABEL = 40
 _LABEL_LEVELS, _LABEL_SIBLINGS = 4, 6
+_INNER_LABEL = re.compile(rf"[^\W\d][^:：\d]{{0,{LONGEST_LABEL}}}[:：](?!//)")
 _LABEL_TAGS = ("th", "dt", "label")
 _SKELETON_DEPTH, _SKELETON_WIDTH, _SKELETON_PARTS = 3, 12, 40
 
@@ -45,6 +46,15 @@ def label_of(element: Element, scope: Element | None = None) -> Label:
                 return Label(text, text.endswith((":", "：")) or node.tag in _LABEL_TAGS or is_pair or is_named)
             node, passed = node.prev, passed + 1
     return Label()
+
+
+def inner_label(element: Element) -> str:
+    """As in `<li>Floor: 3</li>`."""
+    return found[0] if (found := _INNER_LABEL.match(element.text)) else ""
+
+
+def has_label(element: Element, scope: Element, plain: str) -> bool:
+    return plain_label(label_of(element, scope).text) == plain or plain_label(inner_label(element)) == plain
 
 
 def _last_line(node: LexborNode) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from corpusmith.scraper.locating import evidence
@@ -10,7 +11,7 @@ from corpusmith.scraper.locating.locator import Locator, Step
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
 
-_SURE = 0.85
+_SURE, _CERTAIN = 0.85, 0.96
 _MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
 _ANCHORS = 3
 _SAME_LIST, _SAME_KIND, _SAME_SKELETON = 0.9, 0.6, 0.5
@@ -33,6 +34,10 @@ class Match(NamedTuple):
 
 
 def best_match(scorer: Scorer, scope: Scope) -> Match | None:
+    if element := _in_its_old_place(scorer.locator.steps, scope.root):
+        score = scorer.score(element, scope.root)
+        if score >= _CERTAIN and scorer.accepts(element, scope.root, score):
+            return Match(element, score)
     accepted: list[Match] = []
     for matches in ranked(scorer, scope):
         accepted += [
@@ -43,6 +48,19 @@ def best_match(scorer: Scorer, scope: Scope) -> Match | None:
         if any(match.score >= _SURE for match in accepted):
             break
     return max(accepted, key=lambda match: round(match.score, 6), default=None)
+
+
+def _in_its_old_place(steps: Sequence[Step], root: Element) -> Element | None:
+    """In most records nothing has moved, and then no other candidate is worth a look."""
+    if root.parent is None:
+        return None
+    node = root.node
+    for step in reversed(steps):
+        alike = (child for child in node.iter() if child.tag == step.tag)
+        if (found := next(islice(alike, step.position - 1, None), None)) is None:
+            return None
+        node = found
+    return root.page.element(node)
 
 
 def _is_stand_in(scorer: Scorer, match: Match, scope: Scope) -> bool:
@@ -71,7 +89,7 @@ def _also_worth_scoring(scorer: Scorer, others: list[Element], root: Element) ->
 
     def stands_out(element: Element) -> bool:
         if scorer.is_label_firm:
-            return evidence.plain_label(evidence.label_of(element, root).text) == label
+            return evidence.has_label(element, root, label)
         return all(step.position == around.position for step, around in zip(steps, element.upwards(), strict=False))
 
     return list(filter(stands_out, others[:_FINALISTS_BY_LABEL]))[:_FINALISTS]
@@ -133,7 +151,7 @@ def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = Fa
     wide = [f"{own.tag}{marks}" if marks else "", *(f"{anchor} {own.tag}" for anchor in anchors[:2]), by_tags]
     if of_many:
         return [narrow, ", ".join(filter(None, wide))]
-    return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:]])))
+    return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:], own.tag * (own.tag == "h1")])))
 
 
 @lru_cache(500)

@@ -44,7 +44,7 @@ def read_path(path: str) -> tuple[Step, ...]:
     for text in reversed(path.split(">")) if path.strip() not in ("", ".") else ():
         if not (parts := _STEP.fullmatch(text.strip())):
             raise ValueError(f'"{text.strip()[:80]}" is no step such as div#main.card:2')
-        steps.append(step_of(parts[1].lower(), tuple(re.findall(_MARK, parts[2])), int(parts[3] or 1)))
+        steps.append(step_of(parts[1].lower(), tuple(re.findall(_MARK, parts[2])), int(parts[3] or 1) or 1))
     return tuple(steps[:_MOST_STEPS])
 
 

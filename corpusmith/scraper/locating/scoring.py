@@ -9,6 +9,7 @@ from corpusmith.scraper.locating.page import Element, words_in
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
 _POSITION, _FIRM_LABEL, _LOOSE_LABEL, _TEXT, _LOOK, _SKELETON = 0.8, 4.0, 0.6, 1.0, 1.0, 1.5
+_MAIN_HEADING = 8.0  # a page has one, whatever else changes
 _COLUMN, _CELLS = 3.0, ("td", "th")
 _FADING, _FOREIGN = 0.8, 0.4
 _STEPS_COMPARED = 7
@@ -27,8 +28,9 @@ class Scorer:
         self._label, self.is_label_firm = evidence.plain_label(locator.label), locator.label.endswith(":")
         self._lineages: dict[Element, tuple[frozenset[str], float, int]] = {}
         self._contexts: dict[tuple[Element, Element], float] = {}
+        self._tag_weight = _MAIN_HEADING if self._own.tag == "h1" else _TAG
         self._structure_weight = (
-            _TAG + _OWN_MARKS * (1 if self._own.marks else 0.3) + _CONTEXT * self._context_share + _TAG_PATH
+            self._tag_weight + _OWN_MARKS * (1 if self._own.marks else 0.3) + _CONTEXT * self._context_share + _TAG_PATH
         )
 
     @property
@@ -38,7 +40,7 @@ class Scorer:
     def structure(self, element: Element, scope: Element) -> float:
         """The part of the score that is cheap: tags and marks."""
         own = self._own
-        score = _TAG * (element.tag == own.tag or own.tag == "*")
+        score = self._tag_weight * (element.tag == own.tag or own.tag == "*")
         score += _OWN_MARKS * (mark_likeness(own.marks, element.marks) if own.marks else 0.3 * (not element.marks))
         parent = element.parent or element
         if (context := self._contexts.get((parent, scope))) is None:
@@ -57,7 +59,7 @@ class Scorer:
                 cell = list(element.upwards(scope))[-1]
                 parts.append((_COLUMN, cell.position == locator.steps[-1].position))
             if self._label:
-                is_same = evidence.plain_label(evidence.label_of(element, scope).text) == self._label
+                is_same = evidence.has_label(element, scope, self._label)
                 parts.append((_FIRM_LABEL if self.is_label_firm else _LOOSE_LABEL, is_same))
             if locator.sample:
                 parts.append((_TEXT, evidence.text_likeness(locator.sample, element.text)))
