@@ -12,7 +12,7 @@ from corpusmith.console.selection import setting_value
 Command = Callable[..., None]
 
 
-def fetch_options(delay: float) -> Callable[[Command], Command]:
+def fetch_options(delay: float, shown_delay: str = "") -> Callable[[Command], Command]:
     """Gives a command these options, as one `manners`."""
     options = (
         click.option(
@@ -27,7 +27,7 @@ def fetch_options(delay: float) -> Callable[[Command], Command]:
             "--delay",
             type=setting_value("Seconds"),
             metavar="SECONDS",
-            help=f"Between two requests to a host.  [default: {delay:g}]",
+            help=f"Between two requests to a host.  [default: {shown_delay or delay}]",
         ),
         click.option(
             "--timeout",

@@ -1,5 +1,6 @@
 """The `serve` command."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,10 +9,13 @@ import click
 from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.locate import locate
 from corpusmith.console.selection import host_name, setting_value
+from corpusmith.console.wrappers.commands import projects_option
 from corpusmith.corpus_io.folder import CorpusFolder
 
 if TYPE_CHECKING:
     from corpusmith.crawler.rules.manners import Manners
+
+_LIVE_DELAY = 0.1
 
 
 def _origin(text: str) -> str:
@@ -38,7 +42,8 @@ def _origin(text: str) -> str:
 @click.option(
     "--rate", type=setting_value("PositiveCount"), metavar="N", help="Live URLs a minute for a caller.  [default: 300]"
 )
-@fetch_options(delay=0.1)
+@projects_option
+@fetch_options(delay=1, shown_delay=f"1, and {_LIVE_DELAY} for live data")
 def serve(
     corpus: Path | None,
     port: int | None,
@@ -47,9 +52,10 @@ def serve(
     origins: tuple[str, ...],
     cache: float | None,
     rate: int | None,
+    folder: Path | None,
     manners: "Manners",
 ) -> None:
-    """Serve a corpus's dashboard and search, and live structured data.
+    """Serve a corpus's dashboard and search, live structured data, and the wrappers' projects.
 
     It prints a URL with a token. The variable CORPUSMITH_TOKEN sets a lasting one.
     Without DIR it serves the corpus in the current folder, if there is one.
@@ -57,5 +63,12 @@ def serve(
     target = locate(corpus or Path()) if corpus or CorpusFolder(Path()).has_session() else None
     from corpusmith.console.web.live import Live
     from corpusmith.console.web.server import run
+    from corpusmith.console.web.tables import ProjectRoutes
+    from corpusmith.scraper.projects.folder import Projects
 
-    run(target, bind, port, names, Live(manners, origins, 60 if cache is None else cache, rate or 300))
+    # Somebody waits for each live answer, and it is one page. A refresh reads many, at a crawl's pace.
+    live_manners = (
+        manners if click.get_current_context().params["delay"] is not None else replace(manners, delay=_LIVE_DELAY)
+    )
+    live = Live(live_manners, origins, 60 if cache is None else cache, rate or 300)
+    run(target, bind, port, names, live, ProjectRoutes(Projects(folder), manners))

@@ -2,13 +2,23 @@
 
 
 class CorpusmithError(Exception):
-    exit_status = 1
+    exit_status, http_status = 1, 500
 
 
 class WrongCallError(CorpusmithError):
     """The command or the configuration is at fault."""
 
-    exit_status = 2
+    exit_status, http_status = 2, 400
+
+
+class NotThereError(WrongCallError):
+    http_status = 404
+
+
+class BusyError(CorpusmithError):
+    """Asking again later may work."""
+
+    http_status = 503
 
 
 class DamagedCorpusError(CorpusmithError):

@@ -91,6 +91,7 @@ class Crawler:
             self.settings["MySQLDirectives"] = directives(login)
         self.environment = {name: value for name, value in os.environ.items() if name != PASSWORD_VARIABLE}
         self.environment |= {_TAG_VARIABLE: uuid.uuid4().hex, "PYTHONPATH": str(Path(corpusmith.__file__).parents[1])}
+        self.environment["CORPUSMITH_PROJECTS"] = str(home / "projects")
         if trusted_authority:
             self.environment["SSL_CERT_FILE"] = str(trusted_authority)
         self._started: list[Running] = []

@@ -47,7 +47,7 @@ class Guard:
             try:
                 return await handler(request)
             except CorpusmithError as error:
-                return refusal(400 if isinstance(error, WrongCallError) else 500, str(error))
+                return refusal(error.http_status, str(error))
 
         async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
             for name, value in _HEADERS.items():

@@ -11,13 +11,13 @@ import uvloop
 from corpusmith.console.config_file import load_mysql
 from corpusmith.console.terminal import exit_on_signals, harmless, progress_bar, say, say_json, tell
 from corpusmith.console.wrappers.showing import counted, refresh_lines
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.errors import CorpusmithError, NotThereError, WrongCallError
 from corpusmith.corpus_io.folder import replacing
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.corpus_io.xml_file import xml_bytes
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
-from corpusmith.scraper.projects.folder import NotThereError, Project, Projects, StoredWrapper
+from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh, refresh_as_json
 from corpusmith.scraper.projects.summary import summaries
 from corpusmith.scraper.rules.elements import Parameter
@@ -73,11 +73,15 @@ def refresh_named(
 ) -> None:
     exit_on_signals()
     wrappers, failed = _wrappers(folder, name), []
+    is_named = len(wrappers) == 1
     for stored in wrappers:
         try:
-            made = _refresh(stored, given if len(wrappers) == 1 else _own(stored, given), max_age, manners)
+            if (own := given if is_named else _own(stored, given)) is None:
+                tell(f"{stored} is left out, as it needs a --param.")
+                continue
+            made = _refresh(stored, own, max_age, manners)
         except CorpusmithError as error:
-            if len(wrappers) == 1:
+            if is_named:
                 raise
             tell(f"{stored}: {error}")
         else:
@@ -89,8 +93,10 @@ def refresh_named(
         raise CorpusmithError(f"Could not refresh {', '.join(failed)}. Any earlier good refresh stays the latest.")
 
 
-def _own(stored: StoredWrapper, given: Mapping[str, str]) -> dict[str, str]:
-    return {one.name: given[one.name] for one in stored.load().all_of(Parameter) if one.name in given}
+def _own(stored: StoredWrapper, given: Mapping[str, str]) -> dict[str, str] | None:
+    """Those of the given parameters that it has. None if it needs more."""
+    values = {one.name: given.get(one.name, one.default) for one in stored.load().all_of(Parameter)}
+    return None if None in values.values() else {name: str(value) for name, value in values.items()}
 
 
 def _refresh(stored: StoredWrapper, given: Mapping[str, str], max_age: float | None, manners: Manners) -> Refresh:
@@ -146,12 +152,7 @@ def export(
 def delete(folder: Path | None, name: str, is_confirmed: bool) -> None:
     project_name, _, own = name.partition("/")
     project = Project(Projects(folder), project_name)
-    if own:
-        doomed: Project | StoredWrapper = _wrapper(folder, name)
-    elif project.exists:
-        doomed = project
-    else:
-        raise NotThereError(f'There is no project "{project.name}" in {project.projects.path}.')
+    doomed = _wrapper(folder, name) if own else project.existing()
     what = name if own else f"{project.name} and its {counted(len(project.wrappers()), 'wrapper')}"
     if not is_confirmed:
         click.confirm(f"Delete {what}, with all tables and refreshes?", abort=True, err=True)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from corpusmith.crawler.page.text import clean_line
 from corpusmith.scraper.locating.cuts import Cut, own_text
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.values import ValueType, detect
 
-_WORDS_BEFORE, _WORDS_AFTER = 3, 2
+_WORDS_BEFORE, _WORDS_AFTER, _MOST_LINES = 3, 2, 10
 _AS_TYPED = str.maketrans("‘’‚“”„–—‐‑−", "'''\"\"\"-----")
 _SEPARATORS = (";", "|", "•", "·", ",", "/")
 
@@ -32,19 +33,20 @@ def is_whole_in(value: str, text: str) -> bool:
     return squeezed(value) == squeezed(text) or bool(_span_of(value, text, as_words=True))
 
 
-def cut_for(element: Element, value: str) -> Cut:
+def cuts_for(element: Element, value: str) -> list[Cut]:
+    """One for each line that has the value."""
     wanted, lines = squeezed(value), element.lines
     if wanted == squeezed(element.text):
-        return Cut()
+        return [Cut()]
     if wanted == squeezed(own_text(element)):
-        return Cut(own_text=True)
-    if len(lines) > 1:
-        for number, line in enumerate(lines, 1):
-            if wanted in squeezed(line):
-                cut = _between(line, value)._replace(line=number)
-                has_label = not cut.after and number > 1 and lines[number - 2].endswith(":")
-                return cut._replace(after=lines[number - 2][-40:]) if has_label else cut
-    return _between(element.text, value)
+        return [Cut(own_text=True)]
+    cuts: list[Cut] = []
+    for number, line in enumerate(lines if len(lines) > 1 else (), 1):
+        if wanted in squeezed(line) and is_whole_in(value, line) and len(cuts) < _MOST_LINES:
+            cut = _between(line, value)._replace(line=number)
+            has_label = not cut.after and number > 1 and lines[number - 2].endswith(":")
+            cuts.append(cut._replace(after=lines[number - 2][-40:]) if has_label else cut)
+    return cuts or [_between(element.text, value)]
 
 
 def _between(text: str, value: str) -> Cut:
@@ -60,7 +62,8 @@ def _between(text: str, value: str) -> Cut:
     before = " ".join(_lasting(behind.split())[:_WORDS_AFTER])
     count = len(value.split())
     if ahead.strip() and not after:  # it follows a number, such as a date
-        return Cut(pattern=_pattern_between(ahead.split()[-1], before))
+        numbers = takewhile(lambda word: re.search(r"\d", word), reversed(ahead.split()))
+        return Cut(pattern=_pattern_between(" ".join([*numbers][::-1]), before))
     # A word or two after it may be the template's. More are another text on each page, so the count has to serve.
     is_fixed = bool(behind.strip()) and not re.match(r"\W", before) and (not before or len(behind.split()) > 2)
     return Cut(after=after, before=before, words=count if is_fixed else 0)

@@ -37,7 +37,9 @@ def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence
     scorer = Scorer(draft.changed(label="").locator)
     matches = [(match, record) for record in records[:_RECORDS_STUDIED] if (match := best_match(scorer, record))]
     labels = [evidence.label_of(match.element, record.root).text.rstrip(":") for match, record in matches]
-    if not draft.label.endswith(":") and 2 * labels.count(draft.label) <= len(labels):
+    # What looks like a firm label may be the record's name, as in a `dt`.
+    varies = len(set(labels)) > max(1, 0.7 * len(labels))
+    if varies if draft.label.endswith(":") else 2 * labels.count(draft.label) <= len(labels):
         draft = draft.changed(label="")
     scorer = Scorer(draft.locator)
     sure = [
@@ -63,7 +65,7 @@ def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) 
 
 def _draft(element: Element, scope: Scope, cut: Cut) -> Find:
     label, inner = evidence.label_of(element, scope.root), evidence.inner_label(element)
-    if inner and not cut.attribute and not "".join(cut.parts_of(element)).startswith(inner) and cut.line < 2:
+    if inner and not cut.attribute and not "".join(cut.parts_of(element)).startswith(inner) and not cut.line:
         label = evidence.Label(inner, True)
     return Find(
         path=path_text(steps_to(element, scope.root)),

@@ -163,5 +163,5 @@ def _field(pick: Pick, finds: list[Find], scopes: Sequence[Scope]) -> Field:
     texts = [text for element in elements for text in pick.cut.parts_of(element)]
     given = pick.type or (ValueType.URL if pick.cut.attribute in ADDRESS_ATTRIBUTES else None)
     found = detect(texts, scopes[0].root.page.root.get("lang"), given)
-    typed = {"type": found.type, "decimal": found.decimal or None, "order": found.order or None}
+    typed = {name: value for name, value in found._asdict().items() if value}
     return Field.model_validate({"name": pick.name, "children": finds, **pick.cut._asdict(), **typed})

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from corpusmith.crawler.page.node_text import INLINE_TAGS, UNSEEN_TAGS
-from corpusmith.scraper.learning.cutting import cut_for, is_whole_in, squeezed
+from corpusmith.scraper.learning.cutting import cuts_for, is_whole_in, squeezed
 from corpusmith.scraper.locating import evidence
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
 from corpusmith.scraper.locating.page import Element, Page, words_in
@@ -55,8 +55,10 @@ class PageText:
                 holders[holder] = None
         whole = [element for element in holders if is_whole_in(value, element.text)]
         shortest = set(sorted(whole, key=lambda element: len(element.text))[:_MOST_OCCURRENCES])
-        found = [_occurrence(element, value) for element in whole if element in shortest]
-        return found or self._in_attributes(value) or [_occurrence(element, value) for element in islice(holders, 20)]
+        found = [one for element in whole if element in shortest for one in _occurrences(element, value)]
+        # The middle of a word is the last resort.
+        in_words = (one for element in islice(holders, 20) for one in _occurrences(element, value))
+        return found or self._in_attributes(value) or list(in_words)
 
     def _in_attributes(self, value: str) -> list[Occurrence]:
         def holds(element: Element, name: str) -> bool:
@@ -72,10 +74,10 @@ class PageText:
         ][:_MOST_OCCURRENCES]
 
 
-def _occurrence(holder: Element, value: str) -> Occurrence:
+def _occurrences(holder: Element, value: str) -> list[Occurrence]:
     element = without_bare_markup(holder)
-    cut = cut_for(element, value)
-    return Occurrence(element, value, cut, _fit(cut, min(len(value) / max(len(element.text), 1), 1)))
+    share = min(len(value) / max(len(element.text), 1), 1)
+    return [Occurrence(element, value, cut, _fit(cut, share)) for cut in cuts_for(element, value)]
 
 
 def _fit(cut: Cut, share: float) -> float:

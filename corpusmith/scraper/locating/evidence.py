@@ -26,7 +26,7 @@ class Label(NamedTuple):
 
 
 def plain_label(text: str) -> str:
-    return text.strip(" :：*").casefold()
+    return text.strip(" :：*▲▼△▽↑↓⇅").casefold()
 
 
 def label_of(element: Element, scope: Element | None = None) -> Label:

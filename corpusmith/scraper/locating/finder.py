@@ -1,13 +1,12 @@
 """Searches a page for what fits a locator: first where it should be, then further afield."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from corpusmith.scraper.locating import evidence
-from corpusmith.scraper.locating.locator import Locator, Step
+from corpusmith.scraper.locating.locator import Locator, Step, any_of
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
 
@@ -66,7 +65,7 @@ def _in_its_old_place(steps: Sequence[Step], root: Element) -> Element | None:
 def _is_stand_in(scorer: Scorer, match: Match, scope: Scope) -> bool:
     """While other records still have the field's marks, these were not renamed, and this record lacks the field."""
     marks = scorer.locator.steps[0].marks
-    if match.score >= _SURE or scope.root.parent is None or scorer.is_label_firm or not (css := _any_of(marks)):
+    if match.score >= _SURE or scope.root.parent is None or scorer.is_label_firm or not (css := any_of(marks)):
         return False
     return not mark_likeness(marks, match.element.marks) and match.element.page.has(css)
 
@@ -138,31 +137,17 @@ def is_alike(model: Element, other: Element, skeleton: frozenset[str]) -> bool:
 @lru_cache(500)
 def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = False) -> list[str]:
     own, *outer = steps
-    marks = _any_of(own.marks)
+    marks = any_of(own.marks)
     if is_in_record:
         return [own.tag, marks] if marks else [own.tag]
-    anchors = [css for step in outer if (css := _any_of(step.marks))][:_ANCHORS]
+    anchors = [css for step in outer if (css := any_of(step.marks))][:_ANCHORS]
     by_tags = " > ".join(step.tag for step in reversed(steps[:5]))
     narrow = "".join(f"{anchor} " for anchor in anchors[:1]) + (
         f"{own.tag}{marks}" if marks or not outer else f"{outer[0].tag} > {own.tag}"
     )
-    if not marks and outer and (parent := _any_of(outer[0].marks)):
+    if not marks and outer and (parent := any_of(outer[0].marks)):
         narrow = f"{parent} > {own.tag}"
     wide = [f"{own.tag}{marks}" if marks else "", *(f"{anchor} {own.tag}" for anchor in anchors[:2]), by_tags]
     if of_many:
         return [narrow, ", ".join(filter(None, wide))]
     return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:], own.tag * (own.tag == "h1")])))
-
-
-@lru_cache(500)
-def _any_of(marks: tuple[str, ...]) -> str:
-    selectors = []
-    for mark in marks:
-        name, _, value = (
-            mark[1:-1] if mark[0] == "[" else f"{'class' if mark[0] == '.' else 'id'}={mark[1:]}"
-        ).partition("=")
-        if "*" not in value:
-            selectors.append(f'[{name}{"~=" if name == "class" else "="}"{value}"]')
-        elif len(part := max(re.split(r"\*", value), key=len)) > 3:
-            selectors.append(f'[{name}*="{part}"]')
-    return f":is({','.join(selectors)})" if selectors else ""

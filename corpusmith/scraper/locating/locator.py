@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 _MARK = r"[.#][\w*-]+|\[[\w-]+=[\w*-]*\]"
@@ -50,3 +51,18 @@ def read_path(path: str) -> tuple[Step, ...]:
 
 def path_text(steps: tuple[Step, ...]) -> str:
     return " > ".join(map(str, reversed(steps))) or "."
+
+
+@lru_cache(500)
+def any_of(marks: tuple[str, ...]) -> str:
+    """A CSS selector, or nothing."""
+    selectors = []
+    for mark in marks:
+        name, _, value = (
+            mark[1:-1] if mark[0] == "[" else f"{'class' if mark[0] == '.' else 'id'}={mark[1:]}"
+        ).partition("=")
+        if "*" not in value:
+            selectors.append(f'[{name}{"~=" if name == "class" else "="}"{value}"]')
+        elif len(part := max(re.split(r"\*", value), key=len)) > 3:
+            selectors.append(f'[{name}*="{part}"]')
+    return f":is({','.join(selectors)})" if selectors else ""

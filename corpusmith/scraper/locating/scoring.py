@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from corpusmith.scraper.locating import evidence
-from corpusmith.scraper.locating.locator import Locator
+from corpusmith.scraper.locating.locator import Locator, any_of
 from corpusmith.scraper.locating.page import Element, words_in
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
@@ -76,10 +76,18 @@ class Scorer:
         return [*marks, *([f"~{form}"] if "0" in form else [])]
 
     def accepts(self, element: Element, scope: Element, score: float) -> bool:
-        if score <= self.locator.above:
+        if score <= self.locator.above or self._is_labelled_otherwise(element, scope):
             return False
         higher = [trait for trait, least in self.locator.unlike if score <= least]
         return not higher or set(self.traits(element, scope)).isdisjoint(higher)
+
+    def _is_labelled_otherwise(self, element: Element, scope: Element) -> bool:
+        """Unless its marks name the value, another label means another value."""
+        if not self.is_label_firm or evidence.has_label(element, scope, self._label):
+            return False
+        if (css := any_of(self._own.marks)) and scope.select(css, 2) == [element]:
+            return False
+        return evidence.label_of(element, scope).is_firm or bool(evidence.inner_label(element))
 
     def _context_of(self, parent: Element, scope: Element) -> float:
         marks, foreign, depth = self._lineage(parent, scope)

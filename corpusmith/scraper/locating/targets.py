@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from corpusmith.corpus_io.urls import as_requested
-from corpusmith.scraper.locating.evidence import plain_label
+from corpusmith.scraper.locating.evidence import has_label, plain_label
 from corpusmith.scraper.locating.finder import Scope, all_matches, best_match
 from corpusmith.scraper.locating.locator import Locator
 from corpusmith.scraper.locating.page import Element
@@ -28,10 +28,12 @@ def by_locators(locators: Sequence[tuple[Locator, bool]], scope: Scope) -> list[
     return found
 
 
-def by_css(css: str, text: str, scope: Scope) -> list[Element]:
+def by_css(css: str, text: str, label: str, scope: Scope) -> list[Element]:
     found = list(dict.fromkeys(scope.select(css)))
     # In a record, `div` means one inside it, if there is any.
     found = [element for element in found if element is not scope.root] or found
+    if label:
+        found = [element for element in found if has_label(element, scope.root, plain_label(label))]
     return _named(found, text) if text else found
 
 

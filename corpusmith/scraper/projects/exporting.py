@@ -3,10 +3,10 @@
 import json
 from collections.abc import AsyncIterator
 
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.errors import NotThereError, WrongCallError
 from corpusmith.corpus_io.spreadsheet import csv_line
 from corpusmith.corpus_io.tables import Refresh, Value
-from corpusmith.scraper.projects.folder import NotThereError, StoredWrapper
+from corpusmith.scraper.projects.folder import StoredWrapper
 from corpusmith.scraper.rules.elements import PAGE
 
 

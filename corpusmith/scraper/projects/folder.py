@@ -12,8 +12,9 @@ from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
 from pydantic import ValidationError
+from w3lib.encoding import html_to_unicode
 
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.errors import BusyError, CorpusmithError, NotThereError, WrongCallError
 from corpusmith.corpus_io.folder import replace_file, sync_folder
 from corpusmith.corpus_io.locks import FileLock, is_taken
 from corpusmith.corpus_io.tables import Tables, open_tables
@@ -26,10 +27,6 @@ from corpusmith.scraper.rules.reading import read_wrapper
 FOLDER_VARIABLE = "CORPUSMITH_PROJECTS"
 _NAME = re.compile(r"\w([\w .()-]{0,48}[\w)])?")
 _SQLITE, _MYSQL, _LOCKS = "tables.sqlite", "mysql.json", ".locks"
-
-
-class NotThereError(WrongCallError):
-    pass
 
 
 def _checked(name: str, of: str) -> str:
@@ -72,6 +69,11 @@ class Project:
     @property
     def exists(self) -> bool:
         return bool(self.wrappers()) or self.is_on_mysql or (self.path / _SQLITE).exists()
+
+    def existing(self) -> "Project":
+        if not self.exists:
+            raise NotThereError(f'There is no project "{self.name}" in {self.projects.path}.')
+        return self
 
     @property
     def is_on_mysql(self) -> bool:
@@ -126,6 +128,10 @@ class StoredWrapper:
     def xml(self) -> bytes:
         return xml_bytes(self.existing().path)
 
+    def text(self) -> str:
+        """In the encoding that its first bytes or its declaration name."""
+        return html_to_unicode(None, self.xml())[1]
+
     def load(self) -> Wrapper:
         return read_wrapper(self.xml(), self.path.name)
 
@@ -146,7 +152,7 @@ class StoredWrapper:
         """With its tables and history."""
         with self.existing().lock() as lock:
             if not lock.try_to_take():
-                raise CorpusmithError(f"{self} is being refreshed. Delete it when that has ended.")
+                raise BusyError(f"{self} is being refreshed. Delete it when that has ended.")
             async with self.project.tables() as tables:
                 await tables.delete(self.name)
             self.path.unlink()

@@ -7,13 +7,13 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.corpus_io.errors import CorpusmithError, NotThereError, WrongCallError
 from corpusmith.corpus_io.locks import FileLock
 from corpusmith.corpus_io.tables import Refresh, RowSpool
 from corpusmith.corpus_io.urls import host_of
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.projects.columns import Columns
-from corpusmith.scraper.projects.folder import NotThereError, Projects, StoredWrapper
+from corpusmith.scraper.projects.folder import Projects, StoredWrapper
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.outline import kinds_of, own_origins
 from corpusmith.scraper.running.interpreter import Interpreter

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.corpus_io.errors import BusyError, CorpusmithError
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.projects.folder import Projects, StoredWrapper
@@ -20,10 +20,6 @@ log = logging.getLogger(__name__)
 _LOOK_SECONDS = 1
 _RETRY_SECONDS = 900
 _MOST_WAITING, _MOST_SCHEDULED = 200, 4
-
-
-class BusyError(CorpusmithError):
-    pass
 
 
 class Refresher:

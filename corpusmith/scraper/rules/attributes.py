@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from corpusmith.crawler.rules.setting_kinds import Kind, kind_of
-from corpusmith.scraper.rules.elements import Rule, Target
+from corpusmith.scraper.rules.elements import Find, Rule, Target
 
 
 class Attribute(NamedTuple):
@@ -18,7 +18,9 @@ class Attribute(NamedTuple):
 @cache
 def attributes_of(rule: type[Rule]) -> dict[str, Attribute]:
     """By their names in XML. What says which element it is comes first."""
-    names = sorted(rule.model_fields, key=lambda name: (name != "name", name not in Target.model_fields))
+    names = sorted(
+        rule.model_fields, key=lambda name: (name != "name", name not in Target.model_fields or rule is Find)
+    )
     return {
         str(field.alias): Attribute(name, field.description or "", kind_of(field), field.is_required(), field.default)
         for name in names

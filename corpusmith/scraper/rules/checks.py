@@ -96,6 +96,8 @@ def _of_steps(
 def _of_target(rule: rules.Target) -> Iterator[_Mistake]:
     if rule.finds and (rule.css or rule.text):
         yield rule, f"<{rule.tag()}> has a <find> and a css or text too. Keep one"
+    elif rule.label and not rule.css:
+        yield rule, '"label" needs a "css" for the element that follows it, such as css="dd"'
     elif isinstance(rule, _NEED_A_TARGET) and not rule.has_target:
         yield rule, f'<{rule.tag()}> needs "css" or "text"'
     elif isinstance(rule, rules.Follow) and rule.url and rule.has_target:

@@ -99,6 +99,8 @@ class Target(Rule):
     """A CSS selector."""
     text: str = ""
     """The element's text, or the label of a form's control."""
+    label: str = ""
+    """With `css`: only an element that follows this text, or stands under this head of a column."""
 
     @cached_property
     def finds(self) -> list[Find]:
@@ -124,6 +126,8 @@ class Field(Target):
     """The decimal mark, for numbers such as `1,250`."""
     order: own.Order | None = None
     """`DMY` or `MDY`, for dates such as `3/4/2026`."""
+    language: str = ""
+    """The language of the months' names in dates, such as `hr`."""
     list: own.YesNo = False
     """Reads every match, as a list."""
     attribute: str = ""
@@ -149,7 +153,7 @@ class Field(Target):
 
     @cached_property
     def format(self) -> Format:
-        return Format(self.type, self.decimal or "", self.order or "")
+        return Format(self.type, self.decimal or "", self.order or "", self.language.lower())
 
     @property
     def is_list(self) -> bool:

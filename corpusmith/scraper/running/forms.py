@@ -32,13 +32,7 @@ def fill(filled: Filled, control: Element, value: str) -> None:
     """Raises FetchError."""
     kind = _type_of(control)
     if control.tag == "select":
-        options = control.select("option")
-        ways = (_value_of, lambda option: option.text)
-        chosen = (option for way in ways for option in options if plain_label(way(option)) == plain_label(value))
-        if (option := next(chosen, None)) is None:
-            offered = ", ".join(option.text for option in options[:10]) + ", …" * (len(options) > 10)
-            raise FetchError(NOT_DONE, f'there is no option "{value}", only {offered}')
-        filled[control] = _value_of(option)
+        filled[control] = option_value(control, value)
     elif control.tag not in ("input", "textarea") or kind in (*_BUTTONS, "file"):
         raise FetchError(NOT_DONE, f"a <{control.tag}> of this kind cannot be filled")
     elif kind in ("checkbox", "radio"):
@@ -50,6 +44,17 @@ def fill(filled: Filled, control: Element, value: str) -> None:
         filled[control] = (control.get("value") or "on") if value.lower() == "yes" else None
     else:
         filled[control] = value
+
+
+def option_value(select: Element, wanted: str) -> str:
+    """Of the option with this value, or else this label. Raises FetchError."""
+    options = select.select("option")
+    for way in (_value_of, lambda option: option.text):
+        for option in options:
+            if plain_label(way(option)) == plain_label(wanted):
+                return _value_of(option)
+    offered = ", ".join(option.text for option in options[:10]) + ", …" * (len(options) > 10)
+    raise FetchError(NOT_DONE, f'there is no option "{wanted}", only {offered}')
 
 
 def submission(filled: Filled, target: Element) -> tuple[str, bytes | None]:

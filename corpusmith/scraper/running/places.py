@@ -8,7 +8,7 @@ from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.templates import filled
 
-_USUAL = {
+_USUAL: dict[type[rules.Rule], str] = {
     rules.Fill: targets.CONTROLS,
     **dict.fromkeys((rules.Click, rules.Submit, rules.Next, rules.Follow), targets.CLICKABLE),
 }
@@ -18,7 +18,7 @@ def matches_of(rule: rules.Target, scope: Scope, values: Mapping[str, str]) -> l
     """In page order. Of learnt elements, only the best unless the rule says `all`."""
     text = filled(rule.text, values) if rule.text else ""
     if rule.css:
-        return targets.by_css(rule.css, text, scope)
+        return targets.by_css(rule.css, text, rule.label, scope)
     if rule.text:
         return targets.by_text(text, scope, _USUAL.get(type(rule), "")) if text else []
     return targets.by_locators(rule.locators, scope)

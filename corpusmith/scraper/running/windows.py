@@ -133,6 +133,7 @@ class BrowserWindow(Window):
         return await self._do(self._tab.click(int(element.get(NUMBER))))
 
     async def fill(self, control: Element, value: str) -> None:
+        value = forms.option_value(control, value) if control.tag == "select" else value
         await self._do(self._tab.fill(int(control.get(NUMBER)), value))
 
     async def submit(self, target: Element) -> None:

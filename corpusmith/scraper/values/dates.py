@@ -59,14 +59,15 @@ class WrittenDate(NamedTuple):
         return self.readings.get(order or self.usual_order)
 
 
-def dates_in(text: str) -> list[WrittenDate]:
+def dates_in(text: str, language: str = "") -> list[WrittenDate]:
     if not _HINT.search(text):
         return []
-    found = [WrittenDate(days, match) for shape in _SHAPES for match in shape.finditer(text) if (days := _days(match))]
+    matches = (match for shape in _SHAPES for match in shape.finditer(text))
+    found = [WrittenDate(days, match) for match in matches if (days := _days(match, language))]
     return [] if any(_END_OF_RANGE.search(text, 0, written.match.start()) for written in found) else found
 
 
-def _days(match: re.Match[str]) -> dict[str, date]:
+def _days(match: re.Match[str], language: str) -> dict[str, date]:
     parts = match.groupdict()
     year = int(parts["year"])
     if year < 100:
@@ -75,7 +76,7 @@ def _days(match: re.Match[str]) -> dict[str, date]:
         first, second = int(parts["first"]), int(parts["second"])
         candidates = {"DMY": (second, first), "MDY": (first, second)}
     else:
-        month = int(parts["month"]) if "month" in parts else _month(parts["name"].lower())
+        month = int(parts["month"]) if "month" in parts else _month(parts["name"].lower(), language)
         candidates = {"": (month, int(parts["day"]))}
     days = {}
     for order, (month, day) in candidates.items():
@@ -84,23 +85,25 @@ def _days(match: re.Match[str]) -> dict[str, date]:
     return days
 
 
-def _month(name: str) -> int:
+def _month(name: str, language: str) -> int:
     """0 for any other word. English needs no library, which is slow to load."""
     english = (number for number, month in enumerate(_MONTHS.split(), 1) if name in (month, month[:3]))
-    return next(english, 0) or _names(_MONTHS).get(name, 0)
+    return next(english, 0) or _names(_MONTHS, language).get(name, 0)
 
 
 @cache
-def _names(english: str) -> dict[str, int]:
+def _names(english: str, first_language: str = "") -> dict[str, int]:
     """The translations of these words, each with its place among them. The earlier language wins a clash.
 
     Only dateparser's vocabulary is used: its parser takes milliseconds a date, and guesses what is missing.
     """
+    from dateparser.data.languages_info import language_order
     from dateparser.languages.loader import default_loader
 
     return {
         name.lower(): number
-        for language in reversed(_LANGUAGES)
+        for language in reversed((first_language, *_LANGUAGES))
+        if language in language_order
         for number, word in enumerate(english.split(), 1)
-        for name in default_loader.get_locale(language).info[word]
+        for name in default_loader.get_locale(language).info.get(word, ())
     }

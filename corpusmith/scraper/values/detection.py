@@ -26,10 +26,12 @@ def detect(texts: Sequence[str], language: str = "", type: ValueType | None = No
     """`language` is the page's, and settles what the values leave open. A given `type` is kept."""
     texts = [text for text in map(tidy, texts) if not _BLANK.fullmatch(text)]
     language = language.strip().lower().replace("_", "-")
-    given, type = type, type or _type_of_column(texts)
+    spoken = language.partition("-")[0]
+    given, type = type, type or _type_of_column(texts, spoken)
     texts = [text for text in texts if len(text) <= LONGEST_TEXT]
     if type is ValueType.DATE:
-        return Format(type, order=_order(texts, language))
+        has_names = any("name" in one.match.groupdict() for text in texts for one in dates_in(text, spoken))
+        return Format(type, order=_order(texts, language), language=spoken * (has_names and spoken != "en"))
     if type not in (ValueType.INTEGER, ValueType.NUMBER, *QUANTITIES):
         return Format(type)
     found = Format(type, decimal=_decimal(texts, language, type))
@@ -38,8 +40,8 @@ def detect(texts: Sequence[str], language: str = "", type: ValueType | None = No
     return found
 
 
-def _type_of_column(texts: list[str]) -> ValueType:
-    for type, count in Counter(map(_type_of, texts)).most_common(1):
+def _type_of_column(texts: list[str], language: str) -> ValueType:
+    for type, count in Counter(_type_of(text, language) for text in texts).most_common(1):
         # One postcode that starts with a zero gives away the others.
         are_codes = type is ValueType.NUMBER and any(map(_LEADING_ZERO.fullmatch, texts))
         if count >= _CLEAR_SHARE * len(texts) and not are_codes:
@@ -47,14 +49,14 @@ def _type_of_column(texts: list[str]) -> ValueType:
     return ValueType.TEXT
 
 
-def _type_of(text: str) -> ValueType:
+def _type_of(text: str, language: str) -> ValueType:
     if _URL.fullmatch(text):
         return ValueType.URL
     if len(text) > _LONGEST_VALUE:
         return ValueType.TEXT
     if text.lower().rstrip(".!") in ANSWERS:
         return ValueType.YES_NO
-    if any(written.is_whole_text for written in dates_in(text)):
+    if any(written.is_whole_text for written in dates_in(text, language)):
         return ValueType.DATE
     for amount in amounts_in(text)[:1]:
         if amount.type is ValueType.NUMBER:

@@ -25,6 +25,8 @@ class Format(NamedTuple):
     """The decimal mark, `,` or `.`, if known. It decides what `1,250` is."""
     order: str = ""
     """`DMY` or `MDY`, if known. It decides what `3/4/2026` is."""
+    language: str = ""
+    """That of the months' names, if known. `listopad` is October in Croatian, and November in Czech."""
 
 
 QUANTITIES = (ValueType.PRICE, ValueType.AREA, ValueType.LENGTH, ValueType.WEIGHT)

@@ -31,7 +31,7 @@ def _values(text: str, format: Format) -> set[tuple[Value, ...]]:
     if format.type is ValueType.YES_NO:
         return {(answer,) for answer in answers_in(text)}
     if format.type is ValueType.DATE:
-        days = (written.day(format.order) for written in dates_in(text))
+        days = (written.day(format.order) for written in dates_in(text, format.language))
         return {(day.isoformat() if day else None,) for day in days}
     return {_parts(amount, format) for amount in amounts_of(text, format.type)}
 

@@ -1,0 +1,161 @@
+"""The routes of projects: their wrappers, refreshes and rows."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from urllib.parse import quote
+
+from aiohttp import web
+
+from corpusmith.console.web.guard import refusal
+from corpusmith.corpus_io.errors import NotThereError, WrongCallError
+from corpusmith.corpus_io.tables import Refresh
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
+from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
+from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh_as_json
+from corpusmith.scraper.projects.schedule import Refresher
+from corpusmith.scraper.projects.summary import summaries
+from corpusmith.scraper.projects.vetting import vetted
+from corpusmith.scraper.rules.attribute_kinds import age_in
+
+_WRAPPER = "/api/projects/{project}/{wrapper}"
+_OWN_NAMES = ("token", "record", "refresh", "format", "start", "limit", "max-age", "wait")
+_TYPES = {"csv": "text/csv", "jsonl": "application/jsonl"}
+_USUAL_ROWS, _MOST_ROWS, _REFRESHES_SHOWN, _CHUNK_CHARACTERS = 1000, 10_000, 50, 64_000
+
+
+class ProjectRoutes:
+    def __init__(self, projects: Projects, manners: Manners) -> None:
+        self.projects, self.manners, self.refresher = projects, manners, Refresher(projects, manners)
+
+    def install(self, app: web.Application) -> None:
+        app.cleanup_ctx.append(self._running)
+        app.add_routes(
+            [
+                web.get("/api/projects", self._list),
+                web.delete("/api/projects/{project}", self._delete_project),
+                web.get(_WRAPPER, self._show),
+                web.put(_WRAPPER, self._save),
+                web.delete(_WRAPPER, self._delete),
+                web.post(f"{_WRAPPER}/refresh", self._refresh),
+                web.get(f"{_WRAPPER}/rows", self._rows, allow_head=False),
+            ]
+        )
+
+    async def _running(self, _: web.Application) -> AsyncIterator[None]:
+        schedule = asyncio.create_task(self.refresher.keep_fresh())
+        yield
+        schedule.cancel()
+        with suppress(asyncio.CancelledError):
+            await schedule
+        await self.refresher.cancel()
+
+    def _stored(self, request: web.Request) -> StoredWrapper:
+        return StoredWrapper(Project(self.projects, request.match_info["project"]), request.match_info["wrapper"])
+
+    async def _list(self, _: web.Request) -> web.Response:
+        found = []
+        for project in self.projects.all():
+            # Asked first, so that a refresh that ends meanwhile is not reported as neither running nor done.
+            running = {stored.name for stored in project.wrappers() if self.refresher.is_refreshing(stored)}
+            wrappers = [
+                one.as_json() | {"is_refreshing": one.stored.name in running} for one in await summaries(project)
+            ]
+            database = "MySQL" if project.is_on_mysql else "SQLite"
+            found.append({"name": project.name, "database": database, "wrappers": wrappers})
+        return web.json_response({"folder": str(self.projects.path), "projects": found})
+
+    async def _show(self, request: web.Request) -> web.Response:
+        stored = self._stored(request).existing()
+        is_refreshing = self.refresher.is_refreshing(stored)
+        [summary] = await summaries(stored.project, stored)
+        history: list[Refresh] = []
+        if summary.last:
+            async with stored.project.tables() as tables:
+                history = await tables.refreshes(stored.name, _REFRESHES_SHOWN, _number(request, "before"))
+        more = {"xml": stored.text(), "refreshes": list(map(refresh_as_json, history))}
+        return web.json_response(summary.as_json() | more | {"is_refreshing": is_refreshing})
+
+    async def _save(self, request: web.Request) -> web.Response:
+        stored = self._stored(request)
+        xml = vetted(await request.read(), stored, self.manners)
+        if "check" in request.query:
+            return web.json_response({"message": "The wrapper is valid."})
+        stored.save(xml)
+        return web.json_response({"message": f"Saved {stored}."})
+
+    async def _delete(self, request: web.Request) -> web.Response:
+        stored = self._stored(request)
+        await self.refresher.cancel(stored)
+        await stored.delete()
+        return web.json_response({"message": f"Deleted {stored}."})
+
+    async def _delete_project(self, request: web.Request) -> web.Response:
+        project = Project(self.projects, request.match_info["project"]).existing()
+        for stored in project.wrappers():
+            await self.refresher.cancel(stored)
+        await project.delete()
+        return web.json_response({"message": f"Deleted {project.name}."})
+
+    async def _refresh(self, request: web.Request) -> web.Response:
+        task = self.refresher.begin(self._stored(request), _parameters(request), _max_age(request))
+        if request.query.get("wait") == "no":
+            return web.json_response({"message": "The refresh has begun."}, status=202)
+        made = await _result_of(task)
+        return web.json_response(refresh_as_json(made), status=502 if made.error else 200)
+
+    async def _rows(self, request: web.Request) -> web.StreamResponse:
+        stored, given, number = self._stored(request), _parameters(request), _number(request, "refresh")
+        if (form := request.query.get("format", "json").lower()) not in ("json", *_TYPES):
+            raise WrongCallError("format must be json, jsonl or csv.")
+        start, limit, max_age = _number(request, "start") or 0, _number(request, "limit"), _max_age(request)
+        made = None
+        if number is not None or max_age is None:
+            # Without a maximum age any good refresh will do, but the first lookup has to make one.
+            with suppress(*[NotThereError] * (number is None)):
+                made = await chosen_refresh(stored, number, given)
+        if (made := made or await _result_of(self.refresher.begin(stored, given, max_age))).error:
+            return refusal(502, made.error)
+        kind = chosen_kind(made, request.query.get("record"))
+        if form == "json":
+            most = min(_USUAL_ROWS if limit is None else limit, _MOST_ROWS)
+            rows = [row async for row in rows_of(stored, made, kind, start, most)]
+            answer = {"refresh": refresh_as_json(made), "record": kind, "total": made.counts[kind], "rows": rows}
+            return web.json_response(answer)
+        name = quote(f"{stored.name}-{kind}-{made.number}.{form}", safe="")
+        response = web.StreamResponse(headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"})
+        response.content_type, response.charset = _TYPES[form], "utf-8"
+        await response.prepare(request)
+        chunk = ""
+        async for line in lines_of(rows_of(stored, made, kind, start, limit), made, kind, form, for_file=True):
+            if len(chunk := chunk + line) > _CHUNK_CHARACTERS:
+                await response.write(chunk.encode())
+                chunk = ""
+        await response.write_eof(chunk.encode())
+        return response
+
+
+async def _result_of(task: asyncio.Task[Refresh]) -> Refresh:
+    await asyncio.wait([task])
+    if task.cancelled():
+        raise NotThereError("The wrapper was deleted during its refresh.")
+    return task.result()
+
+
+def _parameters(request: web.Request) -> dict[str, str]:
+    """One that is named like one of our own is given as `param.NAME`."""
+    return {name.removeprefix("param."): value for name, value in request.query.items() if name not in _OWN_NAMES}
+
+
+def _number(request: web.Request, name: str) -> int | None:
+    if (text := request.query.get(name)) is not None and not (text.isdecimal() and len(text) < 19):
+        raise WrongCallError(f"{name} must be a whole number.")
+    return None if text is None else int(text)
+
+
+def _max_age(request: web.Request) -> float | None:
+    try:
+        return age_in(request.query["max-age"]) if "max-age" in request.query else None
+    except ValueError as error:
+        raise WrongCallError(f"In max-age, {error}.") from None
