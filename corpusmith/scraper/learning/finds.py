@@ -1,5 +1,6 @@
 """Writes down the evidence for an element, and how good a match must be so that no look-alike passes for it."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -28,7 +29,18 @@ def steps_to(element: Element, scope: Element) -> tuple[Step, ...]:
 def find_for(element: Element, scope: Scope, cut: Cut = _WHOLE) -> Find:
     """For one element of a page."""
     draft = _draft(element, scope, cut)
+    if re.fullmatch(r"[^\d:]+", draft.label) and _is_among_properties(element, scope, draft):
+        draft = draft.changed(label=f"{draft.label}:")
     return _guarded(draft, [(element, scope)], [(element, scope)])
+
+
+def _is_among_properties(element: Element, scope: Scope, draft: Find) -> bool:
+    """Rows that are built alike and hold unlike values have only their labels to tell them apart."""
+    scorer, root = Scorer(draft.locator), scope.root
+    twins = [one for one, _ in next(ranked(scorer, scope)) if scorer.structure(one, root) >= _TWIN]
+    labels = {evidence.label_of(twin, root).text for twin in twins}
+    are_unlike = len({bool(re.search(r"\d", twin.text)) for twin in twins}) > 1
+    return are_unlike and len(labels) > 2 and "" not in labels and labels.isdisjoint(twin.text for twin in twins)
 
 
 def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], cut: Cut) -> Find:

@@ -10,7 +10,7 @@ from corpusmith.scraper.locating.locator import Locator, Step, any_of
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
 
-_SURE, _CERTAIN = 0.85, 0.96
+_SURE, _CERTAIN, _NAMED = 0.85, 0.96, 0.2
 _MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
 _ANCHORS = 3
 _SAME_LIST, _SAME_KIND, _SAME_SKELETON = 0.9, 0.6, 0.5
@@ -46,7 +46,10 @@ def best_match(scorer: Scorer, scope: Scope) -> Match | None:
         ]
         if any(match.score >= _SURE for match in accepted):
             break
-    return max(accepted, key=lambda match: round(match.score, 6), default=None)
+    if len(accepted) < 2:
+        return next(iter(accepted), None)
+    # What has come between a label and its value gets the label's points, but not the value's marks.
+    return max(accepted, key=lambda match: round(match.score + _NAMED * scorer.is_named(match.element, scope.root), 6))
 
 
 def _in_its_old_place(steps: Sequence[Step], root: Element) -> Element | None:

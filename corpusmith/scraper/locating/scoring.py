@@ -85,9 +85,15 @@ class Scorer:
         """Unless its marks name the value, another label means another value."""
         if not self.is_label_firm or evidence.has_label(element, scope, self._label):
             return False
-        if (css := any_of(self._own.marks)) and scope.select(css, 2) == [element]:
+        is_labelled = evidence.label_of(element, scope).is_firm or bool(evidence.inner_label(element))
+        return is_labelled and not self.is_named(element, scope)
+
+    def is_named(self, element: Element, scope: Element) -> bool:
+        """Whether it alone has the example's marks."""
+        marks = self._own.marks
+        if not marks or element.marks != marks or not (css := "".join(any_of((mark,)) for mark in marks)):
             return False
-        return evidence.label_of(element, scope).is_firm or bool(evidence.inner_label(element))
+        return scope.select(css, 2) == [element]
 
     def _context_of(self, parent: Element, scope: Element) -> float:
         marks, foreign, depth = self._lineage(parent, scope)
