@@ -11,6 +11,7 @@ from corpusmith.console import (
     corpus_commands,
     crawl_commands,
     export_command,
+    extension_command,
     meta_command,
     operator_commands,
     report_commands,
@@ -47,6 +48,7 @@ for _module in (
     search_commands,
     serve_command,
     meta_command,
+    extension_command,
 ):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):

@@ -63,7 +63,6 @@ def serve(
     target = locate(corpus or Path()) if corpus or CorpusFolder(Path()).has_session() else None
     from corpusmith.console.web.live import Live
     from corpusmith.console.web.server import run
-    from corpusmith.console.web.tables import ProjectRoutes
     from corpusmith.scraper.projects.folder import Projects
 
     # Somebody waits for each live answer, and it is one page. A refresh reads many, at a crawl's pace.
@@ -71,4 +70,4 @@ def serve(
         manners if click.get_current_context().params["delay"] is not None else replace(manners, delay=_LIVE_DELAY)
     )
     live = Live(live_manners, origins, 60 if cache is None else cache, rate or 300)
-    run(target, bind, port, names, live, ProjectRoutes(Projects(folder), manners))
+    run(target, bind, port, names, live, Projects(folder), manners)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, BrowserContext, sync_playwright
 
 from tests.support.crawler import Crawler
 from tests.support.waiting import PATIENCE_SECONDS
@@ -52,6 +53,18 @@ class Server:
     def post(self, path: str, sent: object, **headers: str) -> Answer:
         """Without the token."""
         return self.ask(path, "POST", headers, sent if isinstance(sent, bytes) else json.dumps(sent).encode())
+
+
+@contextmanager
+def chromium_with(extension: Path, profile: Path) -> Iterator[BrowserContext]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=shutil.which("chromium"),
+            ignore_default_args=["--disable-extensions"],
+            args=[*_QUIET, _ONLY_LOOPBACK, f"--load-extension={extension}"],
+            viewport={"width": 1280, "height": 800},
+        )
 
 
 @contextmanager

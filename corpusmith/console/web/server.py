@@ -17,34 +17,46 @@ from corpusmith.console.terminal import say, tell
 from corpusmith.console.web.dashboard import Dashboard
 from corpusmith.console.web.guard import LOOPBACK_NAMES, Guard, chosen_token
 from corpusmith.console.web.live import Live
+from corpusmith.console.web.pointing import PointingRoutes
 from corpusmith.console.web.searching import Searching
 from corpusmith.console.web.stored_pages import StoredPages
 from corpusmith.console.web.tables import ProjectRoutes
 from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.projects.folder import Projects
 
 _USUAL_PORT = 8350
 _STATIC = Path(__file__).with_name("static")
 
 
 def run(
-    target: Target | None, address: str, port: int | None, names: Collection[str], live: Live, projects: ProjectRoutes
+    target: Target | None,
+    address: str,
+    port: int | None,
+    names: Collection[str],
+    live: Live,
+    projects: Projects,
+    manners: Manners,
 ) -> None:
     guard = Guard(chosen_token(), {*LOOPBACK_NAMES, address.lower(), *names}, {"/", *live.paths})
     with _listen(address, port) as listener:
-        uvloop.run(_serve(_application(target, guard, live, projects), listener, guard.token))
+        uvloop.run(_serve(_application(target, guard, live, projects, manners), listener, guard.token))
 
 
-def _application(target: Target | None, guard: Guard, live: Live, projects: ProjectRoutes) -> web.Application:
+def _application(
+    target: Target | None, guard: Guard, live: Live, projects: Projects, manners: Manners
+) -> web.Application:
     async def front_page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_STATIC / "index.html")
 
     async def views(_: web.Request) -> web.Response:
-        return web.json_response([*(["dashboard", "search", "page"] if target else []), "metadata"])
+        return web.json_response([*(["dashboard", "search", "page"] if target else []), "wrappers", "metadata"])
 
     app = web.Application()
     guard.install(app)
     live.install(app)
-    projects.install(app)
+    ProjectRoutes(projects, manners).install(app)
+    PointingRoutes(projects, manners).install(app)
     app.add_routes([web.get("/", front_page), web.get("/api/views", views), web.static("/static", _STATIC)])
     for part in (Dashboard(target), Searching(target.folder), StoredPages(target.folder)) if target else ():
         part.install(app)

@@ -58,6 +58,11 @@ class Page:
             self._has[css] = self.root.node.css_first(css) is not None
         return self._has[css]
 
+    def numbered(self, number: int) -> "Element | None":
+        """In a browser's snapshot."""
+        node = self.root.node.css_first(f'[{NUMBER}="{number}"]')
+        return self.element(node) if node else None
+
     def absolute(self, reference: str) -> str:
         return resolve(reference.strip(), self.base) or ""
 

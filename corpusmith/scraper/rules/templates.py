@@ -6,20 +6,20 @@ from urllib.parse import quote
 
 from corpusmith.corpus_io.urls import as_requested, normalise, origin_of
 
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 def names_in(template: str) -> list[str]:
-    return _PLACEHOLDER.findall(template)
+    return PLACEHOLDER.findall(template)
 
 
 def filled(template: str, values: Mapping[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda name: values.get(name[1], ""), template)
+    return PLACEHOLDER.sub(lambda name: values.get(name[1], ""), template)
 
 
 def filled_url(template: str, values: Mapping[str, str], base: str | None = None) -> str | None:
     """A value stays one part of the URL, unless it is the whole of it. None if that makes no http(s) URL."""
-    if not _PLACEHOLDER.fullmatch(template):
+    if not PLACEHOLDER.fullmatch(template):
         values = {name: quote(values.get(name, ""), safe="", errors="replace") for name in names_in(template)}
     url = filled(template, values)
     if requested := as_requested(url, base) if url else None:

@@ -12,7 +12,7 @@ from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.elements import PAGE, Rule
 from corpusmith.scraper.rules.outline import kinds_of
 from corpusmith.scraper.rules.templates import filled, filled_url, names_in
-from corpusmith.scraper.running import conditions, pager
+from corpusmith.scraper.running import conditions
 from corpusmith.scraper.running.forms import NOT_DONE
 from corpusmith.scraper.running.health import Health
 from corpusmith.scraper.running.paging import Paging
@@ -137,7 +137,7 @@ class Interpreter:
                 await self._row(rule, replace(here, values=dict(at.values), names=dict(at.names), sources=[]))
             else:
                 await self._steps(rule, here)
-            if not self._navigates or not (control := self._next_control(rule, here, paging)):
+            if not self._navigates or not (control := paging.next_control(window.page)):
                 break
             if number == rule.max:
                 if "max" not in rule.model_fields_set:
@@ -150,11 +150,6 @@ class Interpreter:
             self.health.pages += 1
         if reads_rows:  # each page's row has them
             at.values.clear()
-
-    def _next_control(self, rule: rules.Pages, at: _At, paging: Paging) -> Element | None:
-        for given in rule.all_of(rules.Next):
-            return next(filter(pager.is_usable, at.matches(given)), None)
-        return pager.next_control(at.window.page, paging.elements(at.window.page))
 
     async def _navigate(self, rule: Rule, at: _At) -> None:
         window = at.window

@@ -7,12 +7,14 @@ import xxhash
 from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.rules import elements as rules
-from corpusmith.scraper.running.places import Place, Records
+from corpusmith.scraper.running import pager
+from corpusmith.scraper.running.places import Place, Records, matches_of
 
 
 class Paging:
     def __init__(self, rule: rules.Pages, values: Mapping[str, str]) -> None:
         self.lists = {id(record): Records(record, Place(), values) for record in rule.all_of(rules.Record)}
+        self._rule, self._values = rule, values
         self._last: dict[int, list[int]] = {}
         self._seen: set[tuple[int, ...]] = set()
 
@@ -34,8 +36,10 @@ class Paging:
         if not self.lists:
             self._seen.add((_print_of(Scope(page.root)),))
 
-    def elements(self, page: Page) -> set[Element]:
-        return {scope.root for records in self.lists.values() for scope in records.on(page)}
+    def next_control(self, page: Page) -> Element | None:
+        for given in self._rule.all_of(rules.Next):
+            return next(filter(pager.is_usable, matches_of(given, Scope(page.root), self._values)), None)
+        return pager.next_control(page, {scope.root for records in self.lists.values() for scope in records.on(page)})
 
     def _prints(self, key: int, page: Page) -> list[int]:
         return list(map(_print_of, self.lists[key].on(page)))

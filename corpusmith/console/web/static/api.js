@@ -8,9 +8,10 @@ if (given) {
 
 export async function call(path, parameters = {}, method = "GET", sent = undefined) {
   const headers = { Authorization: `Bearer ${encodeURI(localStorage.getItem("token") ?? "")}` };
+  const body = typeof sent === "string" ? sent : JSON.stringify(sent);
   let response;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method, headers, body: JSON.stringify(sent) });
+    response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`, { method, headers, body });
   } catch {
     throw new Error("The server does not answer. Is `corpusmith serve` still running?");
   }

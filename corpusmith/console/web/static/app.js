@@ -6,8 +6,9 @@ import { byId, notify } from "./dom.js";
 import { showMetadata } from "./metadata.js";
 import { showPage } from "./page.js";
 import { showSearch } from "./search.js";
+import { showWrappers } from "./wrappers.js";
 
-const VIEWS = { dashboard: showDashboard, search: showSearch, page: showPage, metadata: showMetadata };
+const VIEWS = { dashboard: showDashboard, search: showSearch, page: showPage, wrappers: showWrappers, metadata: showMetadata };
 // A server without a corpus has only some. If it refuses, the first view says why.
 const offered = await json("views").catch(() => Object.keys(VIEWS));
 let visits = 0;

@@ -1,0 +1,71 @@
+"""The routes that the browser extension calls. Like all but the live ones, they need the token and allow no origin."""
+
+from collections.abc import AsyncIterator
+from typing import TypeVar
+
+from aiohttp import web
+from pydantic import ValidationError
+
+from corpusmith.console.web.guard import refusal
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.crawler.client import open_client
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES
+from corpusmith.crawler.rules.manners import Manners
+from corpusmith.scraper.pointing.draft import Draft, Saving
+from corpusmith.scraper.pointing.service import Pointing
+from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
+from corpusmith.scraper.projects.vetting import vetted
+
+_Draft = TypeVar("_Draft", bound=Draft)
+
+
+class PointingRoutes:
+    _pointing: Pointing
+
+    def __init__(self, projects: Projects, manners: Manners) -> None:
+        self._projects, self._manners = projects, manners
+
+    def install(self, app: web.Application) -> None:
+        app.cleanup_ctx.append(self._running)
+        for name, handler in (
+            ("page", self._page),
+            ("sketch", self._sketch),
+            ("check", self._check),
+            ("save", self._save),
+        ):
+            app.router.add_post(f"/api/pointing/{name}", handler)
+
+    async def _running(self, _: web.Application) -> AsyncIterator[None]:
+        async with open_client(self._manners) as client:
+            self._pointing = Pointing(client)
+            yield
+
+    async def _page(self, request: web.Request) -> web.Response:
+        try:
+            html = await request.clone(client_max_size=MAX_PAGE_BYTES).read()
+        except web.HTTPRequestEntityTooLarge:
+            return refusal(413, f"The page is over {MAX_PAGE_BYTES // 10**6} MB.")
+        return web.json_response({"page": await self._pointing.add_page(request.query.get("url", ""), html)})
+
+    async def _sketch(self, request: web.Request) -> web.Response:
+        return web.json_response(await self._pointing.sketch(await _sent(request, Draft)))
+
+    async def _check(self, request: web.Request) -> web.Response:
+        return web.json_response(await self._pointing.check(await _sent(request, Draft)))
+
+    async def _save(self, request: web.Request) -> web.Response:
+        saving = await _sent(request, Saving)
+        stored = StoredWrapper(Project(self._projects, saving.project), saving.wrapper)
+        xml = vetted(await self._pointing.xml_for(saving), stored, self._manners)
+        if stored.path.exists() and not saving.replace:
+            return refusal(409, f"There is already a wrapper {stored}.")
+        stored.save(xml)
+        return web.json_response({"project": stored.project.name, "name": stored.name})
+
+
+async def _sent(request: web.Request, kind: type[_Draft]) -> _Draft:
+    try:
+        return kind.model_validate_json(await request.read())
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise WrongCallError(f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.") from None

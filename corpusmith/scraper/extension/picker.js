@@ -1,0 +1,124 @@
+// The content script: tells the service worker what the user points at or fills in. It learns nothing itself.
+globalThis.corpusmithPicker ??= (() => {
+  const CLICKABLE = "a, button, summary, [role=button], [type=submit], [type=button], [type=image], [onclick]";
+  const overlay = corpusmithOverlay;
+  // No other document has these numbers, so the server can tell a later snapshot of this one.
+  const firstNumber = (1e6 + Math.floor(Math.random() * 1e8)) * 1e7;
+  let state = { isOn: false }, pointed = null, widened = null, typedIn = null, submittedAt = -Infinity, isPassing = false;
+
+  const isPicking = () => state.isOn && ["field", "next", "detail"].includes(state.mode);
+  const isRecording = () => state.isOn && state.mode === "form";
+  // A page's scripts can make up events, but not trusted ones.
+  const isUsers = (event) => event.isTrusted && event.target !== overlay.host;
+  const send = (name, more) => chrome.runtime.sendMessage({ name, key: state.key, ...more }).catch(overlay.hide);
+
+  function report(name, element, more = {}) {
+    const html = corpusmithSnapshot.take({ skip: overlay.host, firstNumber });
+    return send(name, { url: location.href, html, number: element && corpusmithSnapshot.numberOf(element), ...more });
+  }
+
+  // A card often lies under one clear link, so look for the text or the picture that is really there.
+  function elementAt(event) {
+    const { clientX: x, clientY: y } = event, top = event.composedPath()[0];
+    const isUnderPointer = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
+    const showsText = (node) => {
+      const range = new Range();
+      range.selectNodeContents(node);
+      return node instanceof Text && node.data.trim() && [...range.getClientRects()].some(isUnderPointer);
+    };
+    const showsSomething = (element) => element instanceof HTMLImageElement || [...element.childNodes].some(showsText);
+    const found = state.mode === "field" && [top, ...document.elementsFromPoint(x, y).slice(0, 6)].find(showsSomething);
+    return (found || top).closest("svg")?.parentElement ?? (found || top);
+  }
+
+  function onMove(event) {
+    const element = isPicking() && isUsers(event) ? elementAt(event) : null;
+    if (element !== pointed) widened = pointed = element;
+    if (state.isOn) overlay.hover(widened);
+  }
+
+  async function onPick(event) {
+    onMove(event);
+    const element = widened, { mode, lights, colours } = state, number = corpusmithSnapshot.numberOf(element);
+    if (mode === "field" && Object.entries(lights).some(([key, numbers]) => key in colours && numbers.includes(number))) {
+      return send("notice", { text: "That is a field already." });
+    }
+    await report("pick", element);
+    if (mode !== "detail") return;
+    const link = element.closest("a[href]") ?? element.querySelector("a[href]");
+    if (link && /^https?:/.test(link.href) && !link.getAttribute("href").startsWith("#")) return location.assign(link.href);
+    isPassing = true;
+    element.click();
+    isPassing = false;
+  }
+
+  function labelOf(element) {
+    const words = element.labels?.[0]?.firstChild?.textContent ?? (element.matches("input, select, textarea") ? "" : element.innerText);
+    return (words?.trim() || element.ariaLabel || element.placeholder || element.name || element.value || "").slice(0, 40);
+  }
+
+  function noteFilled() {
+    const control = typedIn;
+    typedIn = null;
+    if (!control?.matches("input, select, textarea")) return;
+    if (["password", "file"].includes(control.type)) return send("notice", { text: "Passwords and files are not recorded." });
+    const choice = control.selectedOptions?.[0]?.text ?? control.value;
+    const value = ["checkbox", "radio"].includes(control.type) ? (control.checked ? "yes" : "no") : choice;
+    report("step", control, { action: "fill", value, label: labelOf(control) });
+  }
+
+  function onRecorded(event) {
+    const element = event.composedPath()[0];
+    if (event.type === "input") {
+      if (typedIn !== element) noteFilled();
+      typedIn = element;
+    } else if (event.type === "change") {
+      noteFilled();
+    } else if (event.key === "Enter" && element.matches("input")) {
+      typedIn = element;
+      noteFilled();
+      submittedAt = event.timeStamp;
+      report("step", element, { action: "submit", value: "", label: "", isLast: true });
+    } else if (event.type === "click" && event.timeStamp - submittedAt > 200) { // Enter also clicks the form's button
+      const isControl = element.closest("label, select, textarea, input");
+      const button = element.closest(CLICKABLE) ?? (!isControl && getComputedStyle(element).cursor === "pointer" ? element : null);
+      if (!button) return;
+      noteFilled();
+      const isLast = Boolean(button.form) && ["submit", "image"].includes(button.type);
+      report("step", button, { action: "click", value: "", label: labelOf(button), isLast });
+    }
+  }
+
+  function onEvent(event) {
+    if (isPassing || !isUsers(event)) return;
+    if (isRecording()) return onRecorded(event);
+    if (!isPicking() || ["input", "change"].includes(event.type) || event.button > 1) return;
+    if (event.type === "keydown") {
+      if (event.key !== "ArrowUp" || !widened?.parentElement) return;
+      overlay.hover((widened = widened.parentElement));
+    }
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    if (event.type !== "click") return;
+    focus(); // so that a name that is being typed in the panel is taken
+    onPick(event);
+  }
+
+  addEventListener("pointermove", onMove, true);
+  for (const type of ["pointerdown", "pointerup", "mousedown", "mouseup", "click", "keydown", "input", "change"]) {
+    addEventListener(type, onEvent, true);
+  }
+  addEventListener("pageshow", (event) => event.persisted && state.isOn && report("look", null, { isNew: true }));
+
+  chrome.runtime.onMessage.addListener((message, _, reply) => {
+    reply(overlay.host.isConnected);
+    if (message.goBack) history.back();
+    if (!message.key) return;
+    const isNew = !state.isOn;
+    state = message;
+    if (!state.isOn) return overlay.hide();
+    overlay.show(state);
+    if (isNew && Object.keys(state.colours).length) report("look", null, { isNew });
+  });
+  return true;
+})();

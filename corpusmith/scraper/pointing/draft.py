@@ -1,0 +1,89 @@
+"""What the extension sends."""
+
+from typing import Literal
+
+from cachetools import LRUCache, TTLCache
+from pydantic import BaseModel, Field
+from xxhash import xxh3_128_hexdigest
+
+from corpusmith.corpus_io.errors import NotThereError, WrongCallError
+from corpusmith.corpus_io.urls import as_requested
+from corpusmith.crawler.net.failures import FetchError
+from corpusmith.scraper.locating.page import Element, Page
+from corpusmith.scraper.values import ValueType
+
+_KEPT_BYTES, _KEPT_SECONDS, _KEPT_PARSED = 200_000_000, 12 * 3600, 12
+_MOST_MARKS = 100
+
+
+class Mark(BaseModel):
+    """An element that the user clicked."""
+
+    page: str
+    number: int
+
+
+class MarkedField(Mark):
+    id: int
+    name: str = ""
+    """If empty, one is suggested."""
+    type: ValueType | None = None
+    reads: Literal["text", "link", "picture"] | None = None
+    repeats: bool | None = None
+    record: str = ""
+    on_detail: bool = False
+
+
+class FormStep(Mark):
+    action: Literal["fill", "click", "submit"]
+    value: str = ""
+
+
+class Draft(BaseModel):
+    shown: str | None = None
+    """The page that the user is looking at."""
+    fields: list[MarkedField] = Field([], max_length=_MOST_MARKS)
+    steps: list[FormStep] = Field([], max_length=_MOST_MARKS)
+    next: Mark | None = None
+    detail: Mark | None = None
+    shows_detail: bool = False
+
+
+class Saving(Draft):
+    project: str
+    wrapper: str
+    urls: list[str] = Field([], max_length=10_000)
+    interval: str = ""
+    replace: bool = False
+
+
+class Snapshots:
+    """The pages that the extension has sent, so that a click need not send them all again."""
+
+    def __init__(self) -> None:
+        self._sent: TTLCache[str, tuple[str, bytes]] = TTLCache(
+            _KEPT_BYTES, _KEPT_SECONDS, getsizeof=lambda sent: len(sent[1]) + 5000
+        )
+        self._parsed: LRUCache[str, Page] = LRUCache(_KEPT_PARSED)
+
+    def add(self, url: str, html: bytes) -> str:
+        if not (requested := as_requested(url)):
+            raise WrongCallError("Only an http or https page can be wrapped.")
+        key = xxh3_128_hexdigest(url.encode(errors="replace") + b" " + html)
+        self._sent[key] = requested + "".join(url.partition("#")[1:]), html
+        return key
+
+    def page(self, key: str) -> Page:
+        if key not in self._sent:
+            raise NotThereError("The server no longer has the page that you clicked on. Please start again.")
+        if key not in self._parsed:
+            try:
+                self._parsed[key] = Page(*self._sent[key])
+            except FetchError as error:
+                raise WrongCallError(f"The page {error.in_words()}.") from None
+        return self._parsed[key]
+
+    def element(self, mark: Mark) -> Element:
+        if not (found := self.page(mark.page).numbered(mark.number)) or found.is_unseen or found.depth < 2:
+            raise WrongCallError("That cannot be picked. Click on a text, a link or a picture.")
+        return found
