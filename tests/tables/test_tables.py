@@ -63,7 +63,7 @@ async def test_values_come_back_as_they_went_in(place):
             await read(tables, stored, "house")
     assert (stored.started, stored.error) == ("2026-04-03T10:00:00.000Z", "")
     assert (stored.parameters, stored.health) == ({"town": "Plzeň"}, {"pages": [1, None]})
-    assert (stored.counts, stored.layout, stored.table_names) == ({"flat": 3}, layout, {"flat": "reality_flats_flat"})
+    assert (stored.counts, stored.layout, stored.contents["flat"].table) == ({"flat": 3}, layout, "reality_flats_flat")
     assert await sql(place, "SELECT _row FROM reality_flats_flat WHERE e > '2026-01-01' AND d AND c < 1") == [(1,)]
 
 
@@ -77,7 +77,7 @@ async def test_any_name_stays_data(place):
             refresh = await store(tables, [row], layout, wrapper="?" + "w" * 100)
         assert refresh.layout == layout
         assert [await read(tables, refresh, kind) for kind in names] == [[row]] * len(names)
-    for table in refresh.table_names.values():
+    for table in (content.table for content in refresh.contents.values()):
         assert await sql(place, f"SELECT cena_kc, cena_kc_3, _row FROM {table}_latest") == [(names[0], names[2], 1)]
 
 
@@ -94,7 +94,7 @@ async def test_projects_wrappers_and_other_tables_are_kept_apart(place):
         assert (await tables.wrappers(), await tables.refreshes("byt")) == ([], [])
         assert await read(others, theirs) == [("theirs",)]
         again = await store(tables, [], wrapper="byt")
-    assert (again.number, again.table_names) == (1, {"flat": "p_byt_flat_2"})
+    assert (again.number, again.contents["flat"].table) == (1, "p_byt_flat_2")
     assert await sql(place, "SELECT mine FROM p_byt_flat") == []
 
 

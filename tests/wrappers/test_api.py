@@ -31,7 +31,14 @@ def test_rows_are_looked_up_by_parameter_and_kept_for_their_maximum_age(crawler,
     assert server.ask(f"{ITEMS}/rows", q="c", format="csv").text.splitlines()[1].startswith("pan,9 Kč,9,CZK,c,")
     assert names_in(server.ask(f"{ITEMS}/rows", refresh=1)) == ["tea"]
 
-    for query, status in (({"x": 1}, 400), ({"refresh": 99}, 404), ({"max-age": "soon"}, 400), ({"record": "x"}, 404)):
+    wrong = (
+        ({}, 400),
+        ({"x": 1}, 400),
+        ({"refresh": 99}, 404),
+        ({"max-age": "x"}, 400),
+        ({"q": "c", "record": "x"}, 404),
+    )
+    for query, status in wrong:
         assert server.ask(f"{ITEMS}/rows", **query).status == status
     assert server.ask("/api/projects/shop/other/rows").status == 404
     assert server.ask("/api/projects/..%2F../items").status == 400

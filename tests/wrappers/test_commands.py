@@ -98,6 +98,14 @@ def test_one_lost_field_warns_and_most_of_them_fail(crawler, site):
     assert 'The field "price" matches nothing' in crawler.run("wrapper", "refresh", "shop").out
 
 
+def test_a_list_that_breaks_off_does_not_replace_the_whole_one(crawler, site):
+    added(crawler, site.url(), f"<pages>{LIST}</pages>")
+    site["/"], site["/2"] = shop(tea="1 Kč") + "<a href=/2>Next</a>", shop(mug="2 Kč")
+    crawler.run("wrapper", "refresh", "shop")
+    site["/2"] = "<h1>Too many requests</h1>"
+    assert "The list broke off" in crawler.run("wrapper", "refresh", "shop", status=1).out
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_refresh_leaves_no_half(crawler, site, number):
     added(crawler, site.url(), f"<pages>{LIST}</pages>")

@@ -57,13 +57,14 @@ def test_types_are_detected(wrapper):
         '<div class="row"><span class="label">{}</span><span class="value">{}</span></div>',
         "<div><div>{}:</div><div>{}</div></div>",
         "<b>{}:</b> {}<br>",
+        "<div class=stat><div class=big>{1}</div><div class=small>{0}</div></div>",
     ],
 )
 def test_a_label_tells_equal_values_apart_wherever_its_row_moves(row):
     def page(**facts):
         return f"<h1>Flat</h1><section>{''.join(row.format(*fact) for fact in facts.items())}</section>"
 
-    wrapper = learnt(page(Rooms=3, Floor=3, Lift="ano"), floor="3", rooms="3")
+    wrapper = learnt(page(Rooms=3, Floor=3, Lift=1), floor="3", rooms="3")
     assert values_on(wrapper, page(Garage=1, Floor=7, Lift="ne", Rooms=2)) == [{"floor": "7", "rooms": "2"}]
     assert values_on(wrapper, page(Rooms=2, Garage=1, Lift="ne")) == [{"floor": "", "rooms": "2"}]
 
@@ -82,6 +83,11 @@ def test_a_label_tells_equal_values_apart_wherever_its_row_moves(row):
 def test_a_value_is_cut_from_its_surroundings(example, value, other, expected):
     wrapper = learnt(f'<p class="line">{example}</p>', value=value)
     assert values_on(wrapper, f'<p class="line">{other}</p>') == [{"value": expected}]
+
+
+def test_cents_in_small_print_get_their_mark():
+    wrapper = learnt("<p class=price>$12<sup>99</sup></p>", price="$1299")
+    assert values_on(wrapper, "<p class=price>$9<sup>99</sup></p>") == [{"price": "$9,99"}]
 
 
 def test_scripts_and_json_ld_are_no_place_for_a_value():

@@ -29,6 +29,10 @@ def names_in(rows):
         '<p><a href="/1">1</a> | 2 | <a href="/right">3</a></p>',
         '<ul><li><a href="/1">1</a><li class="active"><a href="/2">2</a><li><a href="/right">3</a></ul>',
         '<div class="pagination"><a href="/9">»</a><a href="/right">›</a></div>',
+        '<div class="pagination"><a href="/right">&gt;&gt;</a></div>',
+        '<p><b>1-20</b> | <a href="/right">21-40</a></p>',
+        '<p><a href="/1" class="on">1</a> <a href="/right">2</a></p>',
+        '<a href="/right?from=20">Dalších 20 produktů</a>',
         '<div class="slider"><a href="/no">Next</a></div><a class="btn-next" href="/right"></a>',
         '<a href="/right?from=20">Načíst další</a>',
     ],
@@ -115,6 +119,19 @@ def test_plain_http_says_when_a_step_needs_a_browser(site):
         run(f'<start url="{site.url()}"/><pages>{ITEMS.format("")}</pages>')
 
 
+@pytest.mark.parametrize("last", ['<a href="#">Next</a>', "<a>Next</a>", '<a class="is-disabled" href="/3">Next</a>'])
+def test_an_inert_next_ends_the_list_and_a_pinned_record_is_read_once(site, last):
+    site["/"], site["/2"] = listing("top", "a") + '<a href="/2">Next</a>', listing("top", "b") + last
+    rows, warnings = run(f'<start url="{site.url()}"/><pages><if css="ul">{ITEMS.format("")}</if></pages>')
+    assert (names_in(rows), warnings) == (["top", "a", "b"], [])
+
+
+def test_a_failed_request_behind_load_more_fails_the_run(site):
+    site["/"], site["/more"] = listing("a") + "<button onclick=\"fetch('/more')\">Load more</button>", Reply(status=500)
+    with pytest.raises(StepError, match="/more was answered with HTTP status 500"):
+        run(f'<start url="{site.url()}"/><pages>{ITEMS.format("")}</pages>', BROWSER)
+
+
 def test_starts_are_lists_ranges_and_templates_and_a_range_may_have_gaps(site):
     for path in ("/x/00", "/x/20", "/y%20z/00", "/y%20z/10", "/y%20z/20", "/last"):
         site[path] = listing(path)
@@ -143,7 +160,8 @@ def test_a_missing_control_and_a_lost_page_of_the_list_fail_the_run(site):
     site["/"] = listing("a") + '<a href="/gone">Next</a>'
     with pytest.raises(StepError, match="<click> in line 1 has stopped matching"):
         run(f'<start url="{site.url()}"/><click text="Search"/>{ITEMS.format("")}')
-    with pytest.raises(StepError, match="/gone was answered with HTTP status 404"):
+    site["/gone"] = Reply(status=403)
+    with pytest.raises(StepError, match="/gone was answered with HTTP status 403"):
         run(f'<start url="{site.url()}"/><pages>{ITEMS.format("")}</pages>')
 
 

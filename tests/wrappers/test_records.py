@@ -1,6 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
-from tests.support.wrappers import learnt, values_on
+from corpusmith.scraper.learning.examples import picks_for
+from corpusmith.scraper.learning.learner import learn
+from corpusmith.scraper.locating.finder import Scope
+from corpusmith.scraper.rules.elements import Wrapper
+from tests.support.wrappers import learnt, page_of, values_on
 
 ITEMS = [("Kettle", "1 250 Kč"), ("Mug", "89 Kč"), ("Toaster", ""), ("Pan", "640 Kč"), ("Lid", "75 Kč")]
 OTHERS = [("Fork", ""), ("Knife", "120 Kč"), ("Spoon", "35 Kč")]
@@ -28,6 +34,16 @@ LAYOUTS = {
     ),
     "bare table": lambda items: f"<table>{''.join(f'<tr><td>{n}<td>{p}<td>99 Kč' for n, p in items)}</table>",
     "list": lambda items: f"<ul>{''.join(f'<li><a>{n}</a> ' + f'<b>{p}</b>' * bool(p) for n, p in items)}</ul>",
+    "sale": lambda items: "".join(
+        f"<article><h3>{n}</h3><p>{'<del><b class=sum>9 Kč</b></del>' * (n != 'Kettle')}"
+        + f"{f'<b class=sum>{p}</b>' * bool(p)}</p></article>"
+        for n, p in items
+    ),
+    "two rows": lambda items: (
+        "<table>"
+        + "".join(f"<tr class=top><td class=a><b>{n}</b><tr><td class=b><b>{p}</b><tr class=gap>" for n, p in items)
+        + "</table>"
+    ),
     "definitions": lambda items: f"<dl>{''.join(f'<dt>{n}' + f'<dd>{p}' * bool(p) for n, p in items)}</dl>",
     "flat": lambda items: "".join(f"<h3>{n}</h3>" + f"<p>{p}</p>" * bool(p) for n, p in items) + "<hr><p>Footer</p>",
 }
@@ -99,3 +115,38 @@ def test_codes_are_cut_from_their_lines_by_their_build():
     assert values_on(learnt(page, code=["25-CV-164", "24-BC-7"]), page) == [
         {"code": ["25-CV-164", "24-BC-7", "9-X-12"]}
     ]
+
+
+def test_cells_that_span_rows_or_columns_shift_nothing():
+    page = """<table><tr><td><b>Day</b><td><b>Film</b><td><b>Hall</b><td><b>Price</b>
+        <tr><td rowspan=2>Mon<td>Kolja<td>A<td rowspan=2>120 Kč<tr><td>Pelíšky<td>B
+        <tr><td>Tue<td colspan=2>Samotáři<td>90 Kč</table>"""
+    wrapper = learnt(page, "day film hall price", day="Mon", film="Kolja", hall="A", price="120 Kč")
+    assert [list(row.values()) for row in values_on(wrapper, page)] == [
+        ["Mon", "Kolja", "A", "120 Kč"],
+        ["Mon", "Pelíšky", "B", "120 Kč"],
+        ["Tue", "Samotáři", "", "90 Kč"],
+    ]
+
+
+def test_icons_tell_the_parts_of_a_record_apart():
+    def job(title, **facts):
+        parts = "".join(f'<li><i class="icon-{icon}"></i> {text}' for icon, text in facts.items())
+        return f"<article><h2>{title}</h2><ul>{parts}</ul></article>"
+
+    page = job("Cook", firm="Alfa", pin="Brno") + job("Driver", pin="Zlín") + job("Mason", firm="Gama")
+    found = values_on(learnt(page, "title firm city", title="Cook", firm="Alfa", city="Brno"), page)
+    assert [(row["firm"], row["city"]) for row in found] == [("Alfa", "Brno"), ("", "Zlín"), ("Gama", "")]
+
+
+def test_a_sidebar_and_a_hidden_template_are_no_records():
+    wrapper = learnt(LAYOUTS["cards"](ITEMS), "name price", name="Mug", price="89 Kč")
+    template = cards([("{{name}}", "{{price}}")])[0].replace("<div", "<div hidden", 1)
+    assert values_on(wrapper, f"<main>{template}<aside>{''.join(cards(OTHERS))}</aside></main>") == []
+
+
+def test_a_named_record_is_learnt_from_a_page_with_one_result():
+    page = page_of(LAYOUTS["cards"](ITEMS[:1]))
+    picks, _ = picks_for(page, {"name": ["Kettle"], "price": ["1 250 Kč"]}, {"name", "price"})
+    steps = learn(Scope(page.root), [replace(pick, record="item") for pick in picks])
+    assert values_on(Wrapper(children=tuple(steps)), LAYOUTS["cards"](OTHERS)) == rows(OTHERS)

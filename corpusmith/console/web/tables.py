@@ -80,7 +80,7 @@ class ProjectRoutes:
     async def _save(self, request: web.Request) -> web.Response:
         stored = self._stored(request)
         xml = vetted(await request.read(), stored, self.manners)
-        if "check" in request.query:
+        if request.query.get("check", "no") != "no":
             return web.json_response({"message": "The wrapper is valid."})
         stored.save(xml)
         return web.json_response({"message": f"Saved {stored}."})

@@ -18,6 +18,7 @@ from corpusmith.corpus_io.xml_file import xml_bytes
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.setting_kinds import read_as
+from corpusmith.scraper.learning.cutting import squeezed
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
 from corpusmith.scraper.learning.paged import paged
@@ -56,7 +57,12 @@ def learn_file(
     if earlier.strip():
         replace_file(output.with_name(f"{output.name}.bak"), earlier)
     replace_file(output, xml_of(wrapper))
-    say("\n".join(outline_lines(wrapper, uvloop.run(rows_on(wrapper, page)))))
+    rows = uvloop.run(rows_on(wrapper, page))
+    say("\n".join(outline_lines(wrapper, rows)))
+    for name, values in examples.items():
+        found = squeezed(" ".join(text for row in rows for text in row.texts_of(name)))
+        if lacking := [value for value in values if squeezed(value) not in found and (name, value) not in missing]:
+            tell(f'Warning: the wrapper does not find "{lacking[0][:80]}" as {name}. Try other examples.')
     tell(f"Wrote {output}{f', and kept the earlier one as {output.name}.bak' * bool(earlier.strip())}.")
     if lost := [name for name in examples if name not in {pick.name for pick in picks}]:
         raise CorpusmithError(f"It lacks {counted(len(lost), 'field')}: {', '.join(lost)}.")

@@ -33,8 +33,7 @@ def outline_lines(wrapper: Wrapper, rows: Sequence[Row] | None = None) -> Iterat
         yield name if rows is None else f"{name}: {counted(len(own), 'row')}"
         width = max(map(len, kind.fields))
         for field in kind.fields.values():
-            values = [row.values[field.name] for row in own]
-            texts = [text for value in values for text in (value if isinstance(value, list) else [value]) if text]
+            texts = [text for row in own for text in row.texts_of(field.name)]
             sample = " | ".join(texts[:_SAMPLES])
             sample = sample if len(sample) <= _SAMPLE_LENGTH else f"{sample[:_SAMPLE_LENGTH]}…"
             count = f"  ({len(texts):,})" * (len(texts) > 1)

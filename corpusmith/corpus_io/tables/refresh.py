@@ -41,10 +41,6 @@ class Refresh(NamedTuple):
     def layout(self) -> dict[str, list[Column]]:
         return {kind: content.columns for kind, content in self.contents.items()}
 
-    @property
-    def table_names(self) -> dict[str, str]:
-        return {kind: content.table for kind, content in self.contents.items()}
-
 
 def to_row(refresh: Refresh) -> Row:
     contents = {kind: content._asdict() for kind, content in refresh.contents.items()}

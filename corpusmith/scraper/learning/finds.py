@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from corpusmith.crawler.rendering.marks import BOX, FONT
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.finder import Scope, best_match, ranked
 from corpusmith.scraper.locating.locator import Step, path_text, step_of
@@ -38,9 +39,9 @@ def _is_among_properties(element: Element, scope: Scope, draft: Find) -> bool:
     """Rows that are built alike and hold unlike values have only their labels to tell them apart."""
     scorer, root = Scorer(draft.locator), scope.root
     twins = [one for one, _ in next(ranked(scorer, scope)) if scorer.structure(one, root) >= _TWIN]
-    labels = {evidence.label_of(twin, root).text for twin in twins}
+    texts = {labels.label_of(twin, root).text for twin in twins}
     are_unlike = len({bool(re.search(r"\d", twin.text)) for twin in twins}) > 1
-    return are_unlike and len(labels) > 2 and "" not in labels and labels.isdisjoint(twin.text for twin in twins)
+    return are_unlike and len(texts) > 2 and "" not in texts and texts.isdisjoint(twin.text for twin in twins)
 
 
 def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], cut: Cut) -> Find:
@@ -48,10 +49,10 @@ def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence
     draft = _draft(*examples[0], cut)
     scorer = Scorer(draft.changed(label="").locator)
     matches = [(match, record) for record in records[:_RECORDS_STUDIED] if (match := best_match(scorer, record))]
-    labels = [evidence.label_of(match.element, record.root).text.rstrip(":") for match, record in matches]
+    texts = [labels.label_at(draft.label_side, one.element, record.root).text.rstrip(":") for one, record in matches]
     # What looks like a firm label may be the record's name, as in a `dt`.
-    varies = len(set(labels)) > max(1, 0.7 * len(labels))
-    if varies if draft.label.endswith(":") else 2 * labels.count(draft.label) <= len(labels):
+    varies = len(set(texts)) > max(1, 0.7 * len(texts)) and texts.count(draft.label.rstrip(":")) < 2
+    if varies if draft.label.endswith(":") else 2 * texts.count(draft.label) <= len(texts):
         draft = draft.changed(label="")
     scorer = Scorer(draft.locator)
     sure = [
@@ -76,16 +77,36 @@ def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) 
 
 
 def _draft(element: Element, scope: Scope, cut: Cut) -> Find:
-    label, inner = evidence.label_of(element, scope.root), evidence.inner_label(element)
+    label, inner = labels.label_of(element, scope.root), labels.inner_label(element)
     if inner and not cut.attribute and not "".join(cut.parts_of(element)).startswith(inner) and not cut.line:
-        label = evidence.Label(inner, True)
+        label = labels.Label(inner, True)
+    side = telling_side(element, scope)
+    if side != "before":
+        label = labels.label_at(side, element, scope.root)
     return Find(
         path=path_text(steps_to(element, scope.root)),
+        label_side=side,
         label=label.text.rstrip(":") + ":" if label.is_firm else label.text,
         sample=element.text[:_SAMPLE_LENGTH].strip() * (not cut.attribute),
         box=element.get(BOX) * (scope.root.parent is None),
         font=element.get(FONT),
     )
+
+
+def telling_side(element: Element, scope: Scope) -> labels.Side:
+    """An icon or a following word is the label if the neighbouring rows each have another."""
+    if labels.label_at("before", element, scope.root).is_firm:
+        return "before"
+    rows = (one for one in islice(element.upwards(scope.root), 3) if len(one.siblings) > 1)
+    for row in rows:
+        twins = [one for other in row.siblings[:_RECORDS_STUDIED] for one in other.select(element.tag)]
+        twins = [one for one in twins if one.depth == element.depth and one.marks == element.marks]
+        sides: list[labels.Side] = ["icon", "after"] if re.search(r"\d", element.text) else ["icon"]
+        for side in sides:
+            texts = [labels.label_at(side, twin, scope.root).text for twin in twins]
+            if element in twins and len(set(texts)) == len(texts) > 1 and all(texts):
+                return side
+    return "before"
 
 
 def _guarded(draft: Find, examples: Sequence[tuple[Element, Scope]], known: Sequence[tuple[Element, Scope]]) -> Find:

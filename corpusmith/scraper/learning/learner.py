@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from corpusmith.scraper.learning.finds import find_for, find_in_records
-from corpusmith.scraper.learning.repetition import Repetition, repetition_around
+from corpusmith.scraper.learning.repetition import Repetition, lone_record, repetition_around
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
 from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element
@@ -69,6 +69,8 @@ class _Learning:
                 together = [one for one, around in examples if around is scope]
                 if found := repetition_around(together, scope, is_sure=pick.repeats is Repeats.AS_LIST):
                     repetitions[pick] = found
+        if scopes[0].root.parent is None:
+            repetitions |= _lone_records(picks, repetitions, scopes[0])
         kinds = _kinds(picks, repetitions)
         in_records = {pick for kind in kinds for pick in kind.picks}
         own = [self._own(pick, scopes) for pick in picks if pick not in in_records]
@@ -117,6 +119,16 @@ class _Learning:
         name = wished or next(name for name in numbered if name not in self._names | self._used)
         self._used.add(name)
         return name
+
+
+def _lone_records(picks: Sequence[Pick], known: dict[Pick, Repetition], page: Scope) -> dict[Pick, Repetition]:
+    """A record that the user has named is one even if this page has no second."""
+    found = {}
+    for name in dict.fromkeys(pick.record for pick in picks if pick.record):
+        parts = [pick for pick in picks if pick.record == name and pick.repeats is Repeats.AS_RECORDS]
+        if parts and known.keys().isdisjoint(parts):
+            found[parts[0]] = lone_record([part.elements[0] for part in parts], page)
+    return {pick: repetition for pick, repetition in found.items() if repetition.members}
 
 
 def _placed(pick: Pick, scopes: Sequence[Scope]) -> list[tuple[Element, Scope]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from corpusmith.crawler.page.node_text import INLINE_TAGS, UNSEEN_TAGS
 from corpusmith.scraper.learning.cutting import cuts_for, is_whole_in, squeezed
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
 from corpusmith.scraper.locating.page import Element, Page, words_in
 
@@ -110,9 +110,10 @@ def likelihood(occurrence: Occurrence, name: str) -> float:
     near = list(islice(element.upwards(), 4))
     by_marks = (2 * 0.7**level for level, one in enumerate(near) if _resembles(named, one.marks))
     score += max(by_marks, default=0) * occurrence.fit**2
-    after = evidence.inner_label(element) if occurrence.cut.own_text else occurrence.cut.after
-    label = evidence.Label(after, after.endswith(":")) if after else evidence.label_of(element)
-    score += 1.5 * _resembles(named, [label.text]) + label.is_firm
+    after = labels.inner_label(element) if occurrence.cut.own_text else occurrence.cut.after
+    label = labels.Label(after, after.endswith(":")) if after else labels.label_of(element)
+    others = [labels.label_at(side, element, element.page.root).text for side in ("after", "icon")]
+    score += (2 if _resembles(named, others) else 1.5 * _resembles(named, [label.text])) + label.is_firm
     score += max(_HEADINGS.get(one.tag, 0) for one in near) * (occurrence.fit >= 1)
     around = [one for one in element.upwards() if one.depth > 1]
     score -= 1.5 * any(one.tag in _ASIDE_TAGS for one in around)

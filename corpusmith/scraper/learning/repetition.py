@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from corpusmith.scraper.learning.finds import find_for, find_for_all
 from corpusmith.scraper.learning.occurrences import common_ancestor
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.finder import Scope, is_alike
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import by_locators
@@ -45,6 +45,13 @@ def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: boo
     if len(examples) > 2 and (narrow := _within_their_container(units, best, scope)):
         return narrow
     return best if best.members else None
+
+
+def lone_record(parts: Sequence[Element], scope: Scope) -> Repetition:
+    """For a page with one result, whose parts the user has declared a record."""
+    around = [one for one in common_ancestor(parts).upwards(scope.root) if one.depth > 1]
+    unit = next((one for one in around if one not in parts and one.tag not in _NO_RECORDS), parts[0])
+    return _attempt([find_for_all([unit], scope, with_shape=True)], scope)
 
 
 def _attempt(finds: list[Find], scope: Scope) -> Repetition:
@@ -92,14 +99,14 @@ def _twins(element: Element, level: int) -> list[Element]:
     """The siblings of its ancestor that look like that, and have such a value too."""
     unit = _above(element, level)
     path = list(element.upwards(unit))[::-1]
-    skeleton, label = evidence.skeleton_of(unit), evidence.label_of(element, unit)
+    skeleton, label = evidence.skeleton_of(unit), labels.label_of(element, unit)
     at = unit.siblings.index(unit)
     twins = []
     for sibling in unit.siblings[max(at - _SIBLINGS_STUDIED, 0) : at + _SIBLINGS_STUDIED]:
         if sibling is not unit and sibling.tag == unit.tag and is_alike(unit, sibling, skeleton):
             counterparts = _counterparts(path, sibling)
             # The rows of a table of properties look alike, but each has its own label.
-            if any(not label.is_firm or evidence.label_of(one, sibling).text == label.text for one in counterparts):
+            if any(not label.is_firm or labels.label_of(one, sibling).text == label.text for one in counterparts):
                 twins.append(sibling)
     return twins
 

@@ -80,6 +80,14 @@ def found_by(pattern: str, text: str) -> str | None:
     return ((match[1] if match.re.groups else match[0]) or "").strip() if match else None
 
 
+def with_cents(text: str, element: Element, mark: str) -> str:
+    """A price such as `$12<sup>99</sup>` has no decimal mark in its text."""
+    small = (one for one in element.select("sup, small, [class*=cent], [class*=fraction]") if one is not element)
+    if cents := next((one.text for one in small if re.fullmatch(r"\d\d", one.text)), None):
+        return re.sub(rf"(?<=\d) ?(?={cents}(?![\d.,]))", mark, text, count=1)
+    return text
+
+
 def own_text(element: Element) -> str:
     return clean_line(element.node.text(deep=False, separator=" "))
 

@@ -1,11 +1,12 @@
 """Searches a page for what fits a locator: first where it should be, then further afield."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, Step, any_of
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
@@ -13,6 +14,7 @@ from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
 _SURE, _CERTAIN, _NAMED = 0.85, 0.96, 0.2
 _MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
 _ANCHORS = 3
+_PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
 _SAME_LIST, _SAME_KIND, _SAME_SKELETON = 0.9, 0.6, 0.5
 
 
@@ -87,11 +89,11 @@ def ranked(scorer: Scorer, scope: Scope) -> Iterator[list[Match]]:
 
 def _also_worth_scoring(scorer: Scorer, others: list[Element], root: Element) -> list[Element]:
     """Among many alike, those with the label or in the place."""
-    steps, label = scorer.locator.steps[:4], evidence.plain_label(scorer.locator.label)
+    steps = scorer.locator.steps[:4]
 
     def stands_out(element: Element) -> bool:
         if scorer.is_label_firm:
-            return evidence.has_label(element, root, label)
+            return scorer.has_label(element, root)
         return all(step.position == around.position for step, around in zip(steps, element.upwards(), strict=False))
 
     return list(filter(stands_out, others[:_FINALISTS_BY_LABEL]))[:_FINALISTS]
@@ -118,10 +120,15 @@ def all_matches(locator: Locator, scope: Scope) -> list[Element]:
         sibling
         for parent in parents
         for sibling in (parent.children if parent else ())
-        if sibling.tag == best.tag and is_alike(best, sibling, locator.skeleton)
+        if sibling.tag == best.tag and is_alike(best, sibling, locator.skeleton) and not _is_no_record(sibling)
     ]
     outermost = set(members)
     return [one for one in members if outermost.isdisjoint(one.parent.upwards(root) if one.parent else ())]
+
+
+def _is_no_record(element: Element) -> bool:
+    """The head of a table, or the hidden template from which a script makes records."""
+    return labels.is_head_row(element) or (element.is_hidden and bool(_PLACEHOLDER.search(element.text)))
 
 
 def is_alike(model: Element, other: Element, skeleton: frozenset[str]) -> bool:
@@ -129,6 +136,9 @@ def is_alike(model: Element, other: Element, skeleton: frozenset[str]) -> bool:
     shares_marks = not set(model.marks).isdisjoint(other.marks)
     if not skeleton:
         return shares_marks or not (model.marks or other.marks) or other.tag == "li"
+    own_parts, other_parts = ({mark for child in one.children for mark in child.marks} for one in (model, other))
+    if not shares_marks and own_parts and other_parts and own_parts.isdisjoint(other_parts):
+        return False
     likeness = evidence.skeleton_likeness(skeleton, evidence.skeleton_of(other))
     if shares_marks:
         return likeness >= (0.1 if set(model.marks) == set(other.marks) else 0.25)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from corpusmith.scraper.locating.labels import Side
+
 _MARK = r"[.#][\w*-]+|\[[\w-]+=[\w*-]*\]"
 _STEP = re.compile(rf"([\w-]+|\*)((?:{_MARK})*)(?::(\d{{1,9}}))?")
 _MOST_STEPS = 60
@@ -33,6 +35,7 @@ class Locator:
     """The score that a match must pass."""
     unlike: tuple[tuple[str, float], ...] = ()
     """Traits of the example's rivals, each with the score that a match with that trait must pass."""
+    label_side: Side = "before"
 
 
 def step_of(tag: str, marks: tuple[str, ...], position: int) -> Step:

@@ -15,6 +15,7 @@ from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.node_text import UNSEEN_TAGS, lines_of, text_of
 from corpusmith.crawler.page.tree import decode, parse_html
 from corpusmith.crawler.rendering.marks import BOX, NUMBER
+from corpusmith.scraper.locating.spans import spell_out_spans
 
 _NAMING_ATTRIBUTE = re.compile(
     r"itemprop|property|role|rel|name|headers|data-(test|qa|cy|auto|hook|component|field|label|th$|role|module)[\w-]*"
@@ -31,6 +32,7 @@ class Page:
             self._tree = parse_html(source)
         except UnreadableError as error:
             raise FetchError(error.outcome, error.detail) from None
+        spell_out_spans(self._tree)
         self._elements: dict[int, Element] = {}
         self._has: dict[str, bool] = {}
         assert self._tree.root

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, any_of
 from corpusmith.scraper.locating.page import Element, words_in
 
@@ -13,6 +13,7 @@ _MAIN_HEADING = 8.0  # a page has one, whatever else changes
 _COLUMN, _CELLS = 3.0, ("td", "th")
 _FADING, _FOREIGN = 0.8, 0.4
 _STEPS_COMPARED = 7
+_STRUCK, _BESIDE = ("del", "s", "strike"), ("aside", "nav", "footer")
 
 
 class Scorer:
@@ -24,8 +25,9 @@ class Scorer:
         self._own, *outer = locator.steps
         self._context = [(frozenset(step.marks), _FADING**level) for level, step in enumerate(outer) if step.marks]
         self._known_marks = frozenset(mark for step in outer for mark in step.marks)
+        self._tags = {step.tag for step in locator.steps}
         self._context_weight = sum(weight for _, weight in self._context)
-        self._label, self.is_label_firm = evidence.plain_label(locator.label), locator.label.endswith(":")
+        self._label, self.is_label_firm = labels.plain_label(locator.label), locator.label.endswith(":")
         self._lineages: dict[Element, tuple[frozenset[str], float, int]] = {}
         self._contexts: dict[tuple[Element, Element], float] = {}
         self._tag_weight = _MAIN_HEADING if self._own.tag == "h1" else _TAG
@@ -59,7 +61,7 @@ class Scorer:
                 cell = list(element.upwards(scope))[-1]
                 parts.append((_COLUMN, cell.position == locator.steps[-1].position))
             if self._label:
-                is_same = evidence.has_label(element, scope, self._label)
+                is_same = self.has_label(element, scope)
                 parts.append((_FIRM_LABEL if self.is_label_firm else _LOOSE_LABEL, is_same))
             if locator.sample:
                 parts.append((_TEXT, evidence.text_likeness(locator.sample, element.text)))
@@ -76,17 +78,30 @@ class Scorer:
         return [*marks, *([f"~{form}"] if "0" in form else [])]
 
     def accepts(self, element: Element, scope: Element, score: float) -> bool:
-        if score <= self.locator.above or self._is_labelled_otherwise(element, scope):
+        if (
+            score <= self.locator.above
+            or self._is_elsewhere(element, scope)
+            or self._is_labelled_otherwise(element, scope)
+        ):
             return False
         higher = [trait for trait, least in self.locator.unlike if score <= least]
         return not higher or set(self.traits(element, scope)).isdisjoint(higher)
 
     def _is_labelled_otherwise(self, element: Element, scope: Element) -> bool:
         """Unless its marks name the value, another label means another value."""
-        if not self.is_label_firm or evidence.has_label(element, scope, self._label):
+        if not self.is_label_firm or self.has_label(element, scope):
             return False
-        is_labelled = evidence.label_of(element, scope).is_firm or bool(evidence.inner_label(element))
-        return is_labelled and not self.is_named(element, scope)
+        return labels.label_at(self.locator.label_side, element, scope).is_firm and not self.is_named(element, scope)
+
+    def has_label(self, element: Element, scope: Element) -> bool:
+        return labels.has_label(element, scope, self._label, self.locator.label_side)
+
+    def _is_elsewhere(self, element: Element, scope: Element) -> bool:
+        """An old price looks like the new one, and a sidebar's cards like the results."""
+        tags = {one.tag for one in element.upwards(scope)}
+        if tags.isdisjoint(_STRUCK) != self._tags.isdisjoint(_STRUCK):
+            return True
+        return self._of_many and not (tags - self._tags).isdisjoint(_BESIDE)
 
     def is_named(self, element: Element, scope: Element) -> bool:
         """Whether it alone has the example's marks."""

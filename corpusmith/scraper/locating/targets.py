@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from corpusmith.corpus_io.urls import as_requested
-from corpusmith.scraper.locating.evidence import has_label, plain_label
 from corpusmith.scraper.locating.finder import Scope, all_matches, best_match
+from corpusmith.scraper.locating.labels import has_label, label_of, plain_label
 from corpusmith.scraper.locating.locator import Locator
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer
@@ -64,7 +64,9 @@ def names_of(element: Element) -> list[str]:
         names.append(around.text.replace(element.text, "") if element.text else around.text)
     is_button = element.get("type").lower() in ("submit", "button", "image", "radio", "checkbox")
     names += [element.get("value") * is_button, element.get("alt"), element.get("name")]
-    return list(filter(None, [*(label.text for label in labels), *names]))
+    return list(
+        filter(None, [*(label.text for label in labels), *names, "" if labels or around else label_of(element).text])
+    )
 
 
 def link_of(element: Element) -> str | None:

@@ -5,9 +5,11 @@ from collections.abc import Container
 from itertools import islice
 
 from corpusmith.crawler.page.node_text import INLINE_TAGS
+from corpusmith.scraper.learning.finds import telling_side
 from corpusmith.scraper.learning.occurrences import without_bare_markup
-from corpusmith.scraper.locating import evidence
+from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import Cut
+from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element, words_in
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of
 from corpusmith.scraper.values import ValueType, detect
@@ -16,6 +18,7 @@ _TELLING_WORDS = (
     *("price", "author", "date", "time", "brand", "sku", "rating", "address", "location", "company", "category"),
     *("description", "summary", "ingredient", "instruction", "area", "weight", "stock", "title", "name"),
 )
+_OF_ICONS = ("icon", "svg", "png", "gif", "fa")
 _HEADING = re.compile(r"h[1-6]")
 
 
@@ -34,13 +37,13 @@ def readings_of(clicked: Element) -> dict[str, tuple[Element, Cut]]:
 def _text_reading(clicked: Element) -> tuple[Element, Cut]:
     """Who clicks on `Floor: 3`, or on its label, means the 3."""
     element = without_bare_markup(clicked)
-    is_label = element.tag in INLINE_TAGS and evidence.inner_label(element) == element.text
+    is_label = element.tag in INLINE_TAGS and labels.inner_label(element) == element.text
     if is_label and (parent := element.parent):
         numbers = [number for number, line in enumerate(parent.lines, 1) if line.startswith(element.text)]
         if numbers and len(parent.lines) > 1:
             return parent, Cut(line=numbers[0], after=element.text)
         element = parent if numbers else element
-    label = evidence.inner_label(element)
+    label = labels.inner_label(element)
     is_title = any(_HEADING.fullmatch(one.tag) or one.tag == "a" for one in (clicked, element))
     has_label = label and label != element.text and len(label.split()) <= 3 and len(element.lines) == 1
     return element, Cut(after=label) if has_label and not is_title else Cut()
@@ -59,9 +62,12 @@ def name_for(element: Element, cut: Cut, taken: Container[str]) -> str:
 def _name_for(element: Element, cut: Cut) -> str:
     if cut.attribute:
         return "link" if cut.attribute == "href" else "picture"
-    label, near = evidence.label_of(element), list(islice(element.upwards(), 3))
+    label, near = labels.label_of(element), list(islice(element.upwards(), 3))
     if cut.after or label.is_firm:
-        return evidence.plain_label(cut.after or label.text)
+        return labels.plain_label(cut.after or label.text)
+    if (side := telling_side(element, Scope(element.page.root))) != "before":
+        words = re.findall(r"[^\W\d_]+", labels.label_at(side, element, element.page.root).text.lower())
+        return " ".join(words) if side == "after" else next((one for one in words[::-1] if one not in _OF_ICONS), "")
     if any(_HEADING.fullmatch(one.tag) for one in near):
         return "title"
     for around in near:

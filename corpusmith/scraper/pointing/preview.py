@@ -34,16 +34,15 @@ def tables_of(intent: Intent, built: Built) -> list[dict[str, Any]]:
                 for wish in own
             ]
             found = [row for row in rows if row.kind == name]
-            cells = [[_cell(row.values[wish.pick.name]) for wish in own] for row in found[:_ROWS_SHOWN]]
+            cells = [
+                [" · ".join(row.texts_of(wish.pick.name))[:_LONGEST_CELL] for wish in own]
+                for row in found[:_ROWS_SHOWN]
+            ]
             if own:
                 tables.append(
                     {"record": name, "on_detail": on_detail, "fields": fields, "rows": cells, "total": len(found)}
                 )
     return tables
-
-
-def _cell(value: str | list[str]) -> str:
-    return (value if isinstance(value, str) else " · ".join(value))[:_LONGEST_CELL]
 
 
 def lights_of(intent: Intent, steps: Sequence[rules.Rule], page: Page) -> dict[str, list[int]]:

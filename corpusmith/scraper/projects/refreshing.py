@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any
 
@@ -114,15 +114,14 @@ async def chosen_refresh(stored: StoredWrapper, number: int | None, given: Mappi
         if found.error:
             raise NotThereError(f"Refresh {number} of {stored} has no rows, as it failed: {found.error}")
         return found
-    parameters = None
-    if given:
-        parameters = parameters_for(stored.load(), given)
+    try:
+        wrapper = stored.load()
+    except WrongCallError:  # rows stay readable while their wrapper is being mended
+        parameters = dict(given) or None
     else:
-        with suppress(WrongCallError):  # rows stay readable while their wrapper is broken or has no defaults
-            parameters = parameters_for(stored.load(), given)
-    found = await _last_good(stored.existing(), parameters)
-    if not (found := found or (None if given else await _last_good(stored, None))):
-        raise NotThereError(f"{stored} has no good refresh{' with these parameters' * bool(given)} yet.")
+        parameters = parameters_for(wrapper, given)
+    if not (found := await _last_good(stored.existing(), parameters)):
+        raise NotThereError(f"{stored} has no good refresh{' with these parameters' * bool(parameters)} yet.")
     return found
 
 

@@ -1,13 +1,14 @@
 """The kinds of value that only a wrapper's attributes take."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from corpusmith.crawler.page.text import clean_line
 from corpusmith.crawler.rules.setting_kinds import Kind
+from corpusmith.scraper.locating.labels import Side
 from corpusmith.scraper.locating.locator import read_path
 from corpusmith.scraper.values import ValueType
 
@@ -73,6 +74,7 @@ Number = Annotated[float, Field(allow_inf_nan=False), Kind("a number such as 125
 Score = Annotated[float, Field(ge=0, le=1), Kind("a score from 0 to 1", "", r"[01](\.\d+)?")]
 YesNo = Annotated[bool, Kind("yes or no", "", "yes|no")]
 Runtime = Annotated[Literal["http", "browser"], *_choice(["http", "browser"])]
+LabelSide = Annotated[Side, *_choice(get_args(Side))]
 Order = Annotated[Literal["DMY", "MDY"], *_choice(["DMY", "MDY"], upper=True)]
 Decimal = Annotated[Literal[",", "."], Kind('"," or "."', "", "[,.]")]
 Type = Annotated[ValueType, *_choice(ValueType)]

@@ -75,6 +75,8 @@ class Find(Rule):
     """Finds every element like it."""
     label: str = ""
     """The text before it, or its column's head. With a final colon it counts most."""
+    label_side: own.LabelSide = "before"
+    """`after` for a label that follows it, or `icon` for the name of a picture before it."""
     sample: str = ""
     """Its text on the example page."""
     shape: str = ""
@@ -90,7 +92,17 @@ class Find(Rule):
     def locator(self) -> Locator:
         unlike = tuple((rule.trait, rule.above) for rule in self.all_of(Unlike))
         shape = frozenset(self.shape.split())
-        return Locator(read_path(self.path), self.label, self.sample, shape, self.box, self.font, self.above, unlike)
+        return Locator(
+            read_path(self.path),
+            self.label,
+            self.sample,
+            shape,
+            self.box,
+            self.font,
+            self.above,
+            unlike,
+            self.label_side,
+        )
 
 
 class Target(Rule):
@@ -161,7 +173,7 @@ class Field(Target):
 
 
 class Record(Target):
-    """Runs its steps for each match, which gives one row. A record inside another repeats that one's fields."""
+    """Runs its steps for each match, which gives one row. A record inside another repeats the fields before it."""
 
     holds = ("find", *STEPS)
     name: own.Name

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import urlencode
 
 from corpusmith.crawler.net.failures import FetchError
-from corpusmith.scraper.locating.evidence import plain_label
+from corpusmith.scraper.locating.labels import plain_label
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import CONTROLS
 
@@ -74,7 +74,9 @@ def submission(filled: Filled, target: Element) -> tuple[str, bytes | None]:
 
 def _belongs(control: Element, form: Element) -> bool:
     owner = form_of(control) if control.get("form") else control.closest("form")
-    return owner is form and "disabled" not in control.attributes
+    return owner is form and not any(
+        "disabled" in one.attributes for one in (control, control.closest("fieldset") or control)
+    )
 
 
 def _pairs(control: Element, filled: Mapping[Element, str | None], button: Element | None) -> Iterator[tuple[str, str]]:

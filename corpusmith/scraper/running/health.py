@@ -17,7 +17,7 @@ class Health:
         self.rows = Counter[str]()
         self._filled = {name: dict.fromkeys(kind.own_fields, 0) for name, kind in kinds.items()}
         self._warnings: dict[str, None] = {}
-        self._more_warnings = 0
+        self._more_warnings, self._ends_early = 0, False
 
     def count(self, row: Row) -> None:
         self.rows[row.kind] += 1
@@ -30,6 +30,11 @@ class Health:
             self._warnings[text] = None
         elif text not in self._warnings:
             self._more_warnings += 1
+
+    def note_early_end(self, text: str) -> None:
+        """Some lists always end so. On others it is a block that looks like a page."""
+        self._ends_early = True
+        self.warn(text)
 
     def _empty_fields(self) -> list[tuple[str, str]]:
         return [(kind, name) for kind, fields in self._filled.items() for name, count in fields.items() if not count]
@@ -48,9 +53,16 @@ class Health:
     def failure(self, earlier: Mapping[str, Any] | None, *, may_be_empty: bool) -> str:
         """Why the result must not replace the `earlier` one, which is what `as_json` gave for it."""
         if not self.rows:
-            return "" if may_be_empty else "The wrapper has stopped matching: it finds nothing."
+            return "" if may_be_empty and self.pages else "The wrapper has stopped matching: it finds nothing."
         if 2 * self.failed_details > self.details:
             return f"{self.failed_details:,} of {self.details:,} detail pages could not be read."
+        if (
+            earlier
+            and self._ends_early
+            and not earlier["ends_early"]
+            and self.rows.total() < sum(earlier["rows"].values())
+        ):
+            return "The list broke off, and has fewer rows than the last good refresh."
         usual = {
             (kind, name)
             for kind, fields in (earlier["filled"] if earlier else {}).items()
@@ -63,4 +75,10 @@ class Health:
         return ""
 
     def as_json(self) -> dict[str, Any]:
-        return {"pages": self.pages, "rows": dict(self.rows), "filled": self._filled, "warnings": self.warnings()}
+        return {
+            "pages": self.pages,
+            "rows": dict(self.rows),
+            "filled": self._filled,
+            "ends_early": self._ends_early,
+            "warnings": self.warnings(),
+        }

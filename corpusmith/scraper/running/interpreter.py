@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.corpus_io.outcomes import http_outcome
 from corpusmith.crawler.net.failures import FetchError
+from corpusmith.scraper.locating.cuts import with_cents
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.rules import elements as rules
@@ -13,19 +15,24 @@ from corpusmith.scraper.rules.elements import PAGE, Rule
 from corpusmith.scraper.rules.outline import kinds_of
 from corpusmith.scraper.rules.templates import filled, filled_url, names_in
 from corpusmith.scraper.running import conditions
-from corpusmith.scraper.running.forms import NOT_DONE
+from corpusmith.scraper.running.forms import NOT_DONE, is_submit_button
 from corpusmith.scraper.running.health import Health
+from corpusmith.scraper.running.pager import may_be_inert
 from corpusmith.scraper.running.paging import Paging
 from corpusmith.scraper.running.places import Place, RecordPlace, Records, matches_of
 from corpusmith.scraper.running.rows import Row, Value
 from corpusmith.scraper.running.windows import Window
+from corpusmith.scraper.values import ValueType
 
+GONE = (http_outcome(404), http_outcome(410))
 _POLL_SECONDS, _LATE_PAGE_SECONDS = 0.25, 2
 _NAVIGATION = (rules.Open, rules.Fill, rules.Submit, rules.Click, rules.Wait, rules.Follow)
 
 
 class StepError(CorpusmithError):
-    pass
+    def __init__(self, message: str, outcome: str = "") -> None:
+        super().__init__(message)
+        self.outcome = outcome
 
 
 class _Skipped(Exception):
@@ -103,6 +110,8 @@ class Interpreter:
     def _field(self, rule: rules.Field, at: _At) -> None:
         elements = at.matches(rule)
         texts = [text for element in (elements if rule.list else elements[:1]) for text in rule.cut.parts_of(element)]
+        if texts and rule.type is ValueType.PRICE and not rule.is_list:
+            texts = [with_cents(texts[0], elements[0], rule.decimal or ".")]
         if texts:
             at.values[rule.name] = texts if rule.is_list else texts[0]
             at.names[rule.name] = ", ".join(texts)
@@ -115,18 +124,26 @@ class Interpreter:
         return conditions.passes(rule, at.names.get(rule.field, ""), next(formats, None))
 
     async def _records(self, rule: rules.Record, at: _At) -> None:
-        window, records, index = at.window, Records(rule, at.place, at.names), 0
+        window, records = at.window, Records(rule, at.place, at.names)
         if at.paging and id(rule) in at.paging.lists:
-            records, index = at.paging.lists[id(rule)], at.paging.first_new(id(rule), window.page)
+            records, indexes = at.paging.lists[id(rule)], at.paging.new_records(id(rule), window.page)
+        else:
+            indexes = list(range(len(records.on(window.page))))
         # A field that this record lacks must not keep the value of a page's field of the same name.
         own = self.kinds[rule.name].own_fields if rule.name in self.kinds else ()
         names = {name: text for name, text in at.names.items() if name not in own}
-        while index < len(records.on(page := window.page)):
+        for index in indexes:
+            page = window.page
             values = {} if at.kind == PAGE else dict(at.values)
             await self._row(rule, _At(window, RecordPlace(records, index), rule.name, values, dict(names)))
             if window.page is not page:
                 await self._attempt(rule, at, window.return_to(page))
-            index += 1
+                if not await self._until(
+                    lambda: len(records.on(window.page)) > indexes[-1], window, _LATE_PAGE_SECONDS
+                ):
+                    raise StepError(
+                        f"{rule} fails on {page.url[:200]}: after a click in a record, the list is shorter."
+                    )
 
     async def _pages(self, rule: rules.Pages, at: _At) -> None:
         paging, window = Paging(rule, at.names), at.window
@@ -143,13 +160,36 @@ class Interpreter:
                 if "max" not in rule.model_fields_set:
                     self.health.warn(f'{rule} stopped after {rule.max:,} pages. Raise its "max" to read on.')
                 break
-            paging.note_read(window.page)
-            await self._attempt(rule, at, window.click(control), link_of(control) or "")
-            if not await self._until(lambda: paging.has_news(window.page), window, _LATE_PAGE_SECONDS):
+            if not await self._turn_page(rule, at, paging, control, is_first=number == 1):
                 break
             self.health.pages += 1
         if reads_rows:  # each page's row has them
             at.values.clear()
+
+    async def _turn_page(self, rule: Rule, at: _At, paging: Paging, control: Element, *, is_first: bool) -> bool:
+        """Whether there is more to read."""
+        window, url = at.window, link_of(control) or ""
+        if not (url or window.runs_scripts or is_submit_button(control)) and (not is_first or may_be_inert(control)):
+            if is_first:
+                self.health.warn(
+                    f'The "next" on {window.page.url[:200]} is no link. If it works, use runtime="browser".'
+                )
+            return False
+        paging.note_read(window.page)
+        troubles = len(window.troubles())
+        try:
+            await self._attempt(rule, at, window.click(control), url)
+        except StepError as error:
+            if error.outcome not in GONE:
+                raise
+            self.health.note_early_end(f"The list ends at {url[:200]}, which is not there.")
+            return False
+        if await self._until(lambda: paging.has_news(window.page), window, _LATE_PAGE_SECONDS):
+            return True
+        _raise_first(rule, window.troubles()[troubles:])
+        if paging.is_empty(window.page):
+            self.health.note_early_end(f"The list ends at {window.page.url[:200]}, which has no records.")
+        return False
 
     async def _navigate(self, rule: Rule, at: _At) -> None:
         window = at.window
@@ -192,7 +232,10 @@ class Interpreter:
                     await self._steps(rule, _At(other, Place(), at.kind, at.values, at.names))
                     self._note_troubles(other)
             elif link:
+                troubles = len(window.troubles())
                 await self._attempt(rule, at, window.click(link))
+                if window.page.root.text == page.root.text:  # it may still show the last record's details
+                    _raise_first(rule, window.troubles()[troubles:])
                 await self._steps(rule, replace(at, place=Place()))
             self.health.pages += 1
         except StepError as error:
@@ -223,9 +266,14 @@ class Interpreter:
             if error.outcome == NOT_DONE:
                 raise StepError(f"{rule} fails on {where[:200]}: {error.detail}.") from None
             raise StepError(
-                f"{rule} fails: {url[:200] or f'the page after {where[:200]}'} {error.in_words()}."
+                f"{rule} fails: {url[:200] or f'the page after {where[:200]}'} {error.in_words()}.", error.outcome
             ) from None
 
     def _note_troubles(self, window: Window) -> None:
         for trouble in window.troubles():
             self.health.warn(f"A page's own request failed: {trouble}.")
+
+
+def _raise_first(rule: Rule, troubles: list[str]) -> None:
+    for trouble in troubles:
+        raise StepError(f"{rule} fails: {trouble}.")

@@ -9,7 +9,7 @@ import regex
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of, names_of
 
-_ARROWS = "›>→❯▶►⟩»"
+_ARROWS = (*"›>→❯▶►⟩»", ">>", "››")
 _NEXT = regex.compile(
     r"""(go\ to\ (the\ )?)?(next|older)(\ (page|posts|entries|results|\d+))? | dále | vpřed | starší(\ články)?
     | (přejít\ na\ )?(další|následující|ďalšia|ďalšie|ďalej|nasledujúca)(\ str(ana|anu|ánka|ánku))?
@@ -22,6 +22,7 @@ _NEXT = regex.compile(
 _MORE = regex.compile(
     r"""(load|show|view|see)\ (\d+\ )?more(\ \w+)? | more\ (results|items|posts|products)
     | (načíst|načti|zobrazit|ukázat|načítať|zobraziť)\ (další(ch)?|více|ďalšie|ďalších|viac)(\ \w+){,2}
+    | (další(ch)?|ďalšie|ďalších|weitere|następne)\ \d+(\ \w+)?
     | (mehr|weitere(\ \w+)?)\ (laden|anzeigen) | (pokaż|załaduj|wczytaj|zobacz)\ więcej | több\ betöltése
     | (voir|charger|afficher)\ plus | (cargar|ver|mostrar)\ más | (carica|mostra)\ altr[io] | показать\ ещ[её]""",
     regex.VERBOSE,
@@ -29,7 +30,9 @@ _MORE = regex.compile(
 _NEXT_MARK = re.compile(r"(?<![a-z])next(?![a-z])|nextpage|Next|load-?_?[mM]ore")
 _PAGER_MARK = re.compile(r"pag(er|ing|inat|e-?n)|strank", re.IGNORECASE)
 _SLIDER_MARK = re.compile(r"slid|swiper|carousel|gallery|slick|owl|lightbox|calendar|datepicker", re.IGNORECASE)
-_CURRENT_MARK = re.compile(r"current|active|selected", re.IGNORECASE)
+_CURRENT_MARK = re.compile(r"current|(?<!in)active|selected|\b(on|sel|act|cur)\b", re.IGNORECASE)
+_DISABLED = re.compile(r"(?i)(disabled|inactive)(?![:\w])")
+_NUMBERS = re.compile(r"(\d{1,6})(?: ?[-–] ?\d{1,6})?")
 _LONGEST_LABEL, _PAGER_LEVELS = 40, 3
 
 
@@ -61,10 +64,15 @@ def next_control(page: Page, in_records: Container[Element] = ()) -> Element | N
 def is_usable(control: Element) -> bool:
     near = list(control.upwards())[:2]
     is_disabled = any(
-        "disabled" in one.attributes or one.get("aria-disabled") == "true" or "disabled" in one.get("class").split()
+        "disabled" in one.attributes or one.get("aria-disabled") == "true" or _DISABLED.search(one.get("class"))
         for one in near
     )
     return not is_disabled and not control.is_hidden and link_of(control) != control.page.url
+
+
+def may_be_inert(control: Element) -> bool:
+    """The last page often keeps a "next" that leads nowhere. A script would need something to go by."""
+    return control.tag == "a" and not any(name == "onclick" or name.startswith("data-") for name in control.attributes)
 
 
 def _is_called(control: Element, names: regex.Pattern[str]) -> bool:
@@ -90,9 +98,9 @@ def _follows(control: Element, in_records: Container[Element]) -> bool:
 def _by_number(controls: list[Element]) -> Iterator[Element]:
     """The number after the one that is marked as current, or is no link."""
     for control in controls:
-        if control.text.isdecimal() and len(control.text) < 7 and not _is_current(control):
+        if (numbers := _NUMBERS.fullmatch(control.text)) and not _is_current(control):
             wrapping = takewhile(lambda one: one.text == control.text, control.upwards())  # noqa: B023
-            if any(_follows_current(one, int(control.text)) for one in wrapping):
+            if any(_follows_current(one, int(numbers[1])) for one in wrapping):
                 yield control
 
 
@@ -103,7 +111,7 @@ def _follows_current(item: Element, number: int) -> bool:
         return True
     before = reversed(item.siblings[: item.siblings.index(item)])
     earlier = next((one for one in before if re.search(r"\d", one.text)), None)
-    return earlier is not None and re.findall(r"\d+", earlier.text) == [str(number - 1)] and _is_current(earlier)
+    return earlier is not None and re.findall(r"\d+", earlier.text)[-1] == str(number - 1) and _is_current(earlier)
 
 
 def _is_current(element: Element) -> bool:

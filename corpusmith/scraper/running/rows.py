@@ -22,6 +22,10 @@ class Row(NamedTuple):
             name, source, {key: found.get(key) or ([] if one.is_list else "") for key, one in kind.fields.items()}
         )
 
+    def texts_of(self, name: str) -> list[str]:
+        value = self.values.get(name, "")
+        return value if isinstance(value, list) else [value] * bool(value)
+
     def as_json(self, kind: Kind) -> dict[str, Any]:
         typed = {
             name: [parse(text, field.format) for text in value]

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.outcomes import http_outcome
 from corpusmith.corpus_io.reader import Corpus
 from corpusmith.crawler.client import Client, open_client
 from corpusmith.crawler.net.failures import FetchError
@@ -21,14 +20,13 @@ from corpusmith.scraper.rules.checks import numbers_of, series_of
 from corpusmith.scraper.rules.outline import own_origins
 from corpusmith.scraper.rules.templates import filled_url
 from corpusmith.scraper.running.forms import NOT_DONE
-from corpusmith.scraper.running.interpreter import Interpreter, StepError
+from corpusmith.scraper.running.interpreter import GONE, Interpreter, StepError
 from corpusmith.scraper.running.rows import Row
 from corpusmith.scraper.running.windows import BrowserWindow, PlainWindow, Window, showing
 
 if TYPE_CHECKING:
     from corpusmith.crawler.rendering.browser import Browser
 
-_GONE = (http_outcome(404), http_outcome(410))
 _LONGEST_PARAMETER = 2000
 
 
@@ -127,7 +125,7 @@ async def _run_from(
         await window.open(url)
     except FetchError as error:
         # A range may have gaps.
-        if error.outcome not in _GONE or (is_only and not start.children):
+        if error.outcome not in GONE or (is_only and not start.children):
             raise StepError(f"{url[:200]} {error.in_words()}.") from None
         interpreter.health.warn(f"{url[:200]} {error.in_words()}.")
     else:

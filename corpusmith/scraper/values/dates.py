@@ -25,7 +25,7 @@ _SHAPES = [
     )
 ]
 _HINT = re.compile(r"[12]\d{3}|\d[./-]\w+[./-]\d\d")
-_END_OF_RANGE = re.compile(r"\d\.? ?[-–—] ?$")
+_END_OF_RANGE = re.compile(r"(?<!\d)\d\d?\.?(?: [^\W\d]+)? ?(?:[-–—]|to|do|až|bis) ?$|\d ?[-–—] ?$")
 _TIME = re.compile(
     r"\.?(?: ?(?:r|roku|г|года)\b\.?)?"
     r"(?:(?:T|,? (?:(?:at|v|ve|o|um|à|[-–|@]) )?)\d\d?(?:[:.]\d\d){1,2}(?:\.\d+)?"

@@ -81,7 +81,8 @@ def _decimal(texts: list[str], language: str, type: ValueType) -> str:
     if language and not _DECIMAL_POINT.match(language):
         return ","
     # Many pages keep their template's `lang="en"`, and `1.250 Kč` is still no small change.
-    return "." if language and type is not ValueType.PRICE else ""
+    is_local = type is not ValueType.PRICE or all(amount.unit in ("$", "USD", "GBP") for amount in amounts)
+    return "." if language and is_local else ""
 
 
 def _order(texts: list[str], language: str) -> str:

@@ -29,7 +29,7 @@ _ANSWER = re.compile(rf"(?<![\w/])({'|'.join(ANSWERS)})(?= ?(?:$|[,;!(]|\.(?! ?\
 
 def tidy(text: str) -> str:
     """With one spelling of spaces, hyphens and apostrophes."""
-    return " ".join(unicodedata.normalize("NFC", text).translate(_PLAIN).split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("− ", "−").translate(_PLAIN).split())
 
 
 def only_qualify(before: str, after: str) -> bool:
