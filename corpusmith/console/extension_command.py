@@ -37,5 +37,5 @@ def extension(folder: Path) -> None:
         "  1. Open chrome://extensions, and turn on Developer mode.\n"
         "  2. Press Load unpacked, and choose that folder.\n"
         "  3. Run `corpusmith serve`.\n"
-        "  4. On a page, press Alt+Shift+W or the extension's button, and paste the URL that `serve` printed."
+        "  4. On a page, press Alt+Shift+K or the extension's button, and paste the URL that `serve` printed."
     )

@@ -123,6 +123,8 @@ def test_it_is_on_for_one_tab_and_a_page_can_neither_pick_nor_read_nor_save(clic
     clicker.begin(site.url())
     (other := clicker.browser.new_page()).goto(site.url())
     assert other.locator("corpusmith-overlay").count() == 0
+    # The browser silently drops a key that it uses itself.
+    assert clicker.worker.evaluate("chrome.commands.getAll()")[0]["shortcut"] == "Alt+Shift+K"
 
     panel_url = clicker.panel.url.partition("#")[0]
     seen = clicker.page.evaluate(

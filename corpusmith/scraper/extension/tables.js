@@ -5,6 +5,7 @@ import { byId, counted, element } from "./dom.js";
 import { ask } from "./messages.js";
 
 const TYPES = ["text", "integer", "number", "yes/no", "date", "price", "area", "length", "weight", "url"];
+const READINGS = { text: "words", link: "its link", picture: "picture" };
 const edit = (ids, changes) => ask("edit", { ids, changes });
 let built = "", updates = [];
 
@@ -28,7 +29,7 @@ function bound(control, read, onChange) {
   return control;
 }
 
-const choice = (ariaLabel, values) => element("select", { ariaLabel }, ...values.map((value) => element("option", {}, value)));
+const choice = (ariaLabel, values, words = {}) => element("select", { ariaLabel }, ...values.map((value) => element("option", { value }, words[value] ?? value)));
 const remover = (id) => element("button.small.danger", { ariaLabel: "Remove the field", title: "Remove", onclick: () => ask("remove", { id }) }, "×");
 
 function card(table, at) {
@@ -60,7 +61,7 @@ function fieldLine({ id, readings, is_list }, fieldIn, table) {
     {},
     swatch,
     control(element("input", { ariaLabel: "Name of the field" }), "name"),
-    readings.length > 1 ? control(choice("What to read", readings), "reads", { type: null }) : null,
+    readings.length > 1 ? control(choice("What to read", readings, READINGS), "reads", { type: null }) : null,
     control(choice("Type", TYPES), "type"),
     element("button.small", { title, onclick: () => edit([id], { repeats: !repeats, record: "" }) }, repeats ? "Only once" : "Repeat"),
     remover(id),

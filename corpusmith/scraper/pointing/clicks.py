@@ -13,6 +13,7 @@ from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element, words_in
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of
 from corpusmith.scraper.values import ValueType, detect
+from corpusmith.scraper.values.formats import QUANTITIES
 
 _TELLING_WORDS = (
     *("price", "author", "date", "time", "brand", "sku", "rating", "address", "location", "company", "category"),
@@ -37,6 +38,8 @@ def readings_of(clicked: Element) -> dict[str, tuple[Element, Cut]]:
 def _text_reading(clicked: Element) -> tuple[Element, Cut]:
     """Who clicks on `Floor: 3`, or on its label, means the 3."""
     element = without_bare_markup(clicked)
+    if element.parent and re.fullmatch(r"[\d\s.,]+", element.text) and detect([element.parent.text]).type in QUANTITIES:
+        element = element.parent  # which has the number's unit
     is_label = element.tag in INLINE_TAGS and labels.inner_label(element) == element.text
     if is_label and (parent := element.parent):
         numbers = [number for number, line in enumerate(parent.lines, 1) if line.startswith(element.text)]
@@ -66,8 +69,8 @@ def _name_for(element: Element, cut: Cut) -> str:
     if cut.after or label.is_firm:
         return labels.plain_label(cut.after or label.text)
     if (side := telling_side(element, Scope(element.page.root))) != "before":
-        words = re.findall(r"[^\W\d_]+", labels.label_at(side, element, element.page.root).text.lower())
-        return " ".join(words) if side == "after" else next((one for one in words[::-1] if one not in _OF_ICONS), "")
+        parts = re.findall(r"[^\W\d_]+", labels.label_at(side, element, element.page.root).text.lower())
+        return " ".join(parts) if side == "after" else next((one for one in parts[::-1] if one not in _OF_ICONS), "")
     if any(_HEADING.fullmatch(one.tag) for one in near):
         return "title"
     for around in near:

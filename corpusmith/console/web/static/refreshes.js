@@ -4,7 +4,7 @@ import { byId, element, whole } from "./dom.js";
 
 export const pathOf = (...names) => `projects/${names.map(encodeURIComponent).join("/")}`;
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-export const rowCounts = ({ records }) => Object.entries(records).map(([name, { rows }]) => `${name} ${whole(rows)}`).join(", ");
+export const rowCounts = ({ records }) => Object.entries(records).map(([name, { rows }]) => `${name}: ${whole(rows)}`).join(", ");
 
 export function badge({ is_refreshing, trouble, last }) {
   if (is_refreshing) return element("span.badge.starting", {}, "refreshing");
