@@ -34,7 +34,7 @@ class Monitor:
             # With a country's dead hosts the count is slow, and then it is rare.
             self._count_parked_at = clock.now() + max(_PARKED_COUNT_SECONDS, 200 * (clock.now() - began))
 
-    def activity(self, state: State, note: str = "") -> Activity:
+    def activity(self, state: State) -> Activity:
         now = clock.now()
         while now - self._second_began >= 1:
             self._history.append(self.pages)
@@ -43,7 +43,7 @@ class Monitor:
         busiest = heapq.nlargest(HOSTS_SHOWN, self._scheduler.hosts.values(), key=lambda host: host.visited)
         return Activity(
             state,
-            note or self._awaited(now),
+            self._awaited(now),
             os.getpid(),
             list(self._history),
             [(url, round(now - began, 1)) for url, began in islice(requests.items(), URLS_SHOWN)],
