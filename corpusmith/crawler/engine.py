@@ -29,7 +29,7 @@ from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.net.fetcher import Fetcher
 from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.page.download import Download
-from corpusmith.crawler.reports.activity import Activity, State
+from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, State
 from corpusmith.crawler.reports.monitor import Monitor
 from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
@@ -103,7 +103,7 @@ class Crawl:
             interrupted = self._stopping and not self._scheduler.is_finished
             await self._wind_down()
         if interrupted:
-            return Activity(State.STOPPED, "Resume to go on.", parked=self._monitor.parked)
+            return Activity(State.STOPPED, RESUME_NOTE, parked=self._monitor.parked)
         return Activity(State.FINISHED, self._limit_reached(), parked=self._monitor.parked)
 
     @property

@@ -16,7 +16,16 @@ from corpusmith.corpus_io.locks import is_taken
 from corpusmith.corpus_io.store import open_store
 from corpusmith.crawler import clock
 from corpusmith.crawler.history import History
-from corpusmith.crawler.reports.activity import Activity, Order, State, give_order, publish, standing_order
+from corpusmith.crawler.reports.activity import (
+    RESUME_NOTE,
+    Activity,
+    Order,
+    State,
+    database_note,
+    give_order,
+    publish,
+    standing_order,
+)
 from corpusmith.crawler.reports.growth import GrowthLog
 from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
@@ -87,7 +96,7 @@ class Session:
                     if outage and self._order() is Order.STOP:
                         raise CorpusmithError(f"{outage} Stopped without a last commit; resume loses nothing.")
                     if outage or not self._crawl:
-                        return Activity(State.STOPPED, "Resume to go on.")
+                        return Activity(State.STOPPED, RESUME_NOTE)
                     self._crawl.stop()
                 await asyncio.to_thread(self._show, self._crawl.activity() if self._crawl else self._activity)
             return running.result()
@@ -104,7 +113,7 @@ class Session:
             except DatabaseAwayError as error:
                 if not self._has_crawled:
                     raise
-                self._activity = Activity(State.STARTING, f"Waiting for the database. {error}")
+                self._activity = Activity(State.STARTING, database_note(str(error)))
             await asyncio.sleep(1)
 
     async def _open_and_crawl(self, settings: Settings) -> Activity:
@@ -133,7 +142,7 @@ class Session:
 
     async def _pause(self, stopped: Activity, settings: Settings) -> Settings | None:
         """Holds while paused, or while another command changes the session. Returns what to go on with, if at all."""
-        was_paused, note = False, "Resume to go on."
+        was_paused, note = False, RESUME_NOTE
         while (order := self._order()) is not Order.STOP:
             if order is Order.PAUSE:
                 was_paused, self._resumed_at, self._is_fresh = True, clock.now(), True

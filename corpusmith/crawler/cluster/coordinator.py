@@ -19,7 +19,7 @@ from corpusmith.crawler import clock
 from corpusmith.crawler.cluster.actors import Nodes, Place
 from corpusmith.crawler.cluster.node import Assignment
 from corpusmith.crawler.history import History
-from corpusmith.crawler.reports.activity import Activity, State
+from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, State, database_note
 from corpusmith.crawler.reports.monitor import HOSTS_SHOWN, URLS_SHOWN
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.scheduler import end_of_patience
@@ -78,14 +78,14 @@ class Cluster:
             raise self._failure
         if self._is_finished:
             return Activity(State.FINISHED, self._settings.limit_reached(self._roster.state.counters), parked=parked)
-        return Activity(State.STOPPED, "Resume to go on.", parked=parked)
+        return Activity(State.STOPPED, RESUME_NOTE, parked=parked)
 
     def activity(self) -> Activity:
         working = [member for member in self._members if member.activity and not member.is_overdue]
         merged = _merged([Activity.parse(member.activity) for member in working])
         note = merged.note
         if self.database_outage:
-            note = f"Waiting for the database. {self.database_outage}"
+            note = database_note(self.database_outage)
         elif not self._is_stopping and (
             absent := [seat for seat in self._seats if (seat.epoch or seat.refusal) and not _works(seat)]
         ):

@@ -8,6 +8,12 @@ from enum import StrEnum
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file, to_json
 from corpusmith.corpus_io.work import Parked
 
+RESUME_NOTE = "Resume to go on."
+
+
+def database_note(outage: str) -> str:
+    return f"Waiting for the database. {outage}"
+
 
 class State(StrEnum):
     STARTING = "starting"

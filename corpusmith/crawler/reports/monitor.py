@@ -11,7 +11,7 @@ from corpusmith.crawler import clock
 from corpusmith.crawler.disk import Disk
 from corpusmith.crawler.hosts.host import Host
 from corpusmith.crawler.net.fetcher import Fetcher
-from corpusmith.crawler.reports.activity import Activity, State
+from corpusmith.crawler.reports.activity import Activity, State, database_note
 from corpusmith.crawler.scheduler import Scheduler
 
 _HISTORY_SECONDS = 120
@@ -56,7 +56,7 @@ class Monitor:
     def _awaited(self, now: float) -> str:
         """What the crawl waits for, if nothing moves."""
         if self._store.outage:
-            return f"Waiting for the database. {self._store.outage}"
+            return database_note(self._store.outage)
         if self._disk.spare_bytes <= 0:
             return "Waiting for disk space: less than MinFreeSpace is free."
         if outage := self._fetcher.outages.outage:
