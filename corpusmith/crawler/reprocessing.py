@@ -19,14 +19,14 @@ from corpusmith.corpus_io.urls import MAX_URL_LENGTH, normalise, origin_of
 from corpusmith.corpus_io.warc import DamagedArchiveError, read_responses
 from corpusmith.corpus_io.work import Batch, Discovery, Visit, leading_batch
 from corpusmith.crawler.hosts import tdmrep
-from corpusmith.crawler.hosts.robots import rules_in
+from corpusmith.crawler.hosts.robots import MAX_FILE_BYTES, rules_in
 from corpusmith.crawler.judging.policy import Judgement, judged
 from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.page.decoding import decompress
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type, may_be_document
 
 _GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
-_ROBOTS_PATH, _SITE_FILE_BYTES = "/robots.txt", 512_000
+_ROBOTS_PATH = "/robots.txt"
 _RESERVING = re.compile(b"ai-train|tdm-reservation", re.IGNORECASE)
 
 
@@ -89,7 +89,7 @@ class _SiteFiles:
         self._compressed: dict[str, bytes] = {}
 
     def note(self, file: Download) -> None:
-        body = decompress(file.body, file.content_encoding, _SITE_FILE_BYTES)[0][:_SITE_FILE_BYTES]
+        body = decompress(file.body, file.content_encoding, MAX_FILE_BYTES)[0][:MAX_FILE_BYTES]
         if _RESERVING.search(body):
             self._compressed[file.url] = zlib.compress(body)
         else:

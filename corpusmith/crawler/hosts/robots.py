@@ -10,6 +10,8 @@ from corpusmith.corpus_io.urls import origin_of
 from corpusmith.crawler.net.politeness import MAX_WAIT_SECONDS
 from corpusmith.crawler.page.directives import ROBOT_NAME
 
+MAX_FILE_BYTES = 500 * 1024
+"""Of a robots.txt, and of a tdmrep.json too."""
 # Parsed rules take some 30 times the bytes of their file.
 _CACHED_BYTES = 6_000_000
 _TRAINING_SIGNAL = re.compile(r"content-signal\s*:\s*(/\S*)?.*\bai-train\s*=\s*(yes|no)\b", re.IGNORECASE)
