@@ -66,7 +66,7 @@ def export(
     path, format_ = _file_and_format(output, format_)
     recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), target.folder.manifest()
     job = Export(target.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
-    is_sharded, pages = bool(shard_size or shard_pages), manifest.counters.get("outcome:stored")
+    is_sharded, pages = bool(shard_size or shard_pages), manifest.stored_pages
     if output == "-":
         if is_sharded or (sys.stdout.isatty() and format_ in ("parquet", "warc")):
             raise WrongCallError("Shards cannot go to stdout, nor this format to a terminal. Name a file as --output.")

@@ -122,7 +122,7 @@ def frequencies(
 
     def texts() -> Iterator[str]:
         files, manifest = SeriesReader(target.folder.path), target.folder.manifest()
-        with progress_bar("Counting", manifest.counters.get("outcome:stored")) as advance:
+        with progress_bar("Counting", manifest.stored_pages) as advance:
             for number, info in enumerate(files.pages(manifest), 1):
                 advance(number)
                 if not selection.refusal(info):

@@ -44,6 +44,11 @@ class Manifest:
         # Raises unless all are integers.
         operator.index(self.sequence + sum(self.lengths.values()) + sum(self.counters.values()))
 
+    @property
+    def stored_pages(self) -> int:
+        """Without those that were removed."""
+        return self.counters.get("outcome:stored", 0)
+
     def counted(self, kind: str) -> dict[str, int]:
         """The counters of each `outcome`, `language` or `cut`, largest first."""
         ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])

@@ -59,7 +59,7 @@ class Corpus:
         self._removed_seen = 0, set[int]()
 
     def __len__(self) -> int:
-        return max(self._folder.manifest().counters.get("outcome:stored", 0), 0)
+        return max(self._folder.manifest().stored_pages, 0)
 
     def __iter__(self) -> Iterator[Record]:
         return map(self._record, self._files.pages(self._folder.manifest()))

@@ -49,5 +49,5 @@ def _start_of(folder: CorpusFolder) -> float:
 
 
 def _size_now(folder: CorpusFolder, now: float) -> Size:
-    counters = folder.manifest().counters
-    return Size(now, counters.get("outcome:stored", 0), counters.get("words", 0))
+    manifest = folder.manifest()
+    return Size(now, manifest.stored_pages, manifest.counters.get("words", 0))

@@ -39,7 +39,7 @@ class Statistics:
             folder=str(folder.path),
             started=started,
             visited=counters.get("visited", 0),
-            stored=counters.get("outcome:stored", 0),
+            stored=manifest.stored_pages,
             queued=counters.get("queued", 0),
             words=counters.get("words", 0),
             corpus_bytes=manifest.bytes_of(Series.FILTERED, Series.ORIGINAL, Series.INFO),
