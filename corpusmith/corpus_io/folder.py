@@ -54,6 +54,9 @@ class Manifest:
         ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])
         return {name.partition(":")[2]: total for name, total in ranked if name.startswith(f"{kind}:")}
 
+    def lengths_of(self, series: Series) -> dict[str, int]:
+        return {name: self.lengths[name] for name in series.among(self.lengths)}
+
     def bytes_of(self, *series: Series) -> int:
         folders = tuple(f"{one.value}/" for one in series)
         return sum(length for name, length in self.lengths.items() if name.startswith(folders))

@@ -48,9 +48,8 @@ class UrlIndex:
         """Whether there was anything new."""
         with self._connection as index:
             index.execute("BEGIN IMMEDIATE")
-            lengths = self._folder.manifest().lengths
+            wanted = self._folder.manifest().lengths_of(Series.INFO)
             covered = dict(index.execute("SELECT File, Length FROM Covered"))
-            wanted = {name: lengths[name] for name in Series.INFO.among(list(lengths))}
             if covered == wanted:
                 return False
             lines = ((signed_hash(info.url), info.line()) for info in self._files.infos(wanted, after=covered))

@@ -77,7 +77,7 @@ class SearchIndex:
         return tantivy.Index(SCHEMA, str(self._path)), _Bookmark(self._maker)
 
     def _extend(self, index: tantivy.Index, bookmark: _Bookmark, manifest: Manifest, on_progress: OnProgress) -> None:
-        wanted = {name: manifest.lengths[name] for name in Series.INFO.among(manifest.lengths)}
+        wanted = manifest.lengths_of(Series.INFO)
         removed_bytes = self._folder.removed_bytes()
         if (wanted, removed_bytes) == (bookmark.lengths, bookmark.removed_bytes):
             return
