@@ -153,16 +153,9 @@ class CorpusFolder:
         shutil.rmtree(self.search_index, ignore_errors=True)
         own = [self.path / name for name in self.series_files()]
         own += self.path.glob(f"{self.log.name}*")
-        for file in (self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order):
-            own += self.state.glob(f"{file.name}*")
         for file in (
-            self.search_index,
-            self.history,
-            self.probe,
-            self.removed,
-            self._manifest,
-            self._lock,
-            self._identity,
+            *(self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order),
+            *(self.search_index, self.history, self.probe, self.removed, self._manifest, self._lock, self._identity),
         ):
             own += self.state.glob(f"{file.name}*")
         for path in own:
