@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from corpusmith.corpus_io.database.base import Database, DatabaseError, MySQLLogin, schema
+from corpusmith.corpus_io.database.dialects import database_at
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 
@@ -12,15 +13,7 @@ SCHEMA_VERSION = 2
 
 @asynccontextmanager
 async def connected(folder: CorpusFolder, login: MySQLLogin | None, *, exclusive: bool) -> AsyncIterator[Database]:
-    database: Database
-    if login:
-        from corpusmith.corpus_io.database.mysql import MySQL
-
-        database = MySQL(login)
-    else:
-        from corpusmith.corpus_io.database.sqlite import SQLite
-
-        database = SQLite(folder.sqlite)
+    database = database_at(login or folder.sqlite)
     try:
         await database.connect(exclusive=exclusive)
         yield database

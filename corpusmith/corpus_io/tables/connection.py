@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, DatabaseError, MySQLLogin
+from corpusmith.corpus_io.database.dialects import database_at
 
 FORMAT_VERSION = 1
 _OPENING_TRIES, _PAUSE_SECONDS = 50, 0.1
@@ -13,15 +14,7 @@ _OPENING_TRIES, _PAUSE_SECONDS = 50, 0.1
 
 class Connection:
     def __init__(self, place: Path | MySQLLogin) -> None:
-        self._database: Database
-        if isinstance(place, MySQLLogin):
-            from corpusmith.corpus_io.database.mysql import MySQL
-
-            self._database = MySQL(place)
-        else:
-            from corpusmith.corpus_io.database.sqlite import SQLite
-
-            self._database = SQLite(place)
+        self._database = database_at(place)
         self._database.is_for_crawl = False
         self._is_file = isinstance(place, Path)
         self._is_open = False
