@@ -9,8 +9,7 @@ import uvloop
 from corpusmith.console.sources import Source, in_order, source_of
 from corpusmith.console.terminal import say, say_json, tell
 from corpusmith.corpus_io.errors import CorpusmithError, first_error
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.page.download import UnreadableError
+from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
 from corpusmith.crawler.page.structured.description import Description
 from corpusmith.crawler.page.structured.items import listed, named_types, select
 from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH
@@ -36,10 +35,8 @@ def show_described(
 
             async def describe(source: Source) -> dict[str, Any]:
                 found = await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
-                try:
+                with unreadable_as_failure():
                     return _record(source, found, types, names)
-                except UnreadableError as error:
-                    raise FetchError(error.outcome, error.detail) from None
 
             async for source, found in in_order(sources, describe):
                 if isinstance(found, FetchError):

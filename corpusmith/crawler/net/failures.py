@@ -1,6 +1,10 @@
 """Why a request brought no answer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
+from corpusmith.crawler.page.download import UnreadableError
 
 PROXY_FAULT = "proxy-fault"
 """Never a URL's outcome: the crawl waits for its proxy."""
@@ -28,3 +32,12 @@ class FetchError(Exception):
         """Completes a sentence that begins with the URL. Outside a crawl, no setting's name would help."""
         meaning = _WITHOUT_SETTINGS.get(self.outcome) or meaning_of(self.outcome)
         return f"{meaning} ({self.detail})" if self.detail else meaning
+
+
+@contextmanager
+def unreadable_as_failure() -> Iterator[None]:
+    """For callers to whom a page that cannot be read is one that did not come."""
+    try:
+        yield
+    except UnreadableError as error:
+        raise FetchError(error.outcome, error.detail) from None

@@ -12,9 +12,9 @@ from cachetools import TTLCache
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import as_requested
 from corpusmith.crawler import responses
-from corpusmith.crawler.net.failures import FetchError
+from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
 from corpusmith.crawler.net.fetcher import Errand, Fetch, Fetcher, Message, Response
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, is_readable_type
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type
 
 Assets = TTLCache[tuple[str, str], "Answer"]
 
@@ -70,10 +70,8 @@ class Answer(NamedTuple):
             return cls(response.status, [*headers, ("Location", response.location)], b"")
         if not response.is_whole:
             raise FetchError(Outcome.TOO_LARGE)
-        try:
+        with unreadable_as_failure():
             content = Download.of(response.url, response.headers, response.body).content(MAX_PAGE_BYTES)
-        except UnreadableError as error:
-            raise FetchError(error.outcome, error.detail) from None
         return cls(response.status, headers, content)
 
     def for_devtools(self) -> dict[str, object]:

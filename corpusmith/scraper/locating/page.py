@@ -9,8 +9,8 @@ import regex
 from selectolax.lexbor import LexborNode
 
 from corpusmith.corpus_io.urls import resolve
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
+from corpusmith.crawler.net.failures import unreadable_as_failure
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.node_text import UNSEEN_TAGS, lines_of, text_of
 from corpusmith.crawler.page.tree import decode, parse_html
@@ -28,10 +28,8 @@ class Page:
     def __init__(self, url: str, source: str | bytes, charset: str = "utf-8") -> None:
         """Raises FetchError."""
         self.url, self.charset = url, charset
-        try:
+        with unreadable_as_failure():
             self._tree = parse_html(source)
-        except UnreadableError as error:
-            raise FetchError(error.outcome, error.detail) from None
         spell_out_spans(self._tree)
         self._elements: dict[int, Element] = {}
         self._has: dict[str, bool] = {}
@@ -41,10 +39,8 @@ class Page:
     @classmethod
     def of(cls, download: Download) -> "Page":
         """Raises FetchError."""
-        try:
+        with unreadable_as_failure():
             charset, _, source = decode(download, download.content(MAX_PAGE_BYTES))
-        except UnreadableError as error:
-            raise FetchError(error.outcome, error.detail) from None
         return cls(download.url, source, charset)
 
     @cached_property
