@@ -9,7 +9,8 @@ from corpusmith.crawler.page.decoding import decompress
 MAX_PAGE_BYTES = 10_000_000
 # The limits of the sitemap protocol.
 MAX_LIST_BYTES, MAX_LINKS = 50 * 2**20, 50_000
-_READABLE_TYPES = ("text/html", "application/xhtml+xml", "text/plain", "")
+HTML_TYPES = ("text/html", "application/xhtml+xml", "")
+_READABLE_TYPES = (*HTML_TYPES, "text/plain")
 PDF, DOC = "application/pdf", "application/msword"
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _DOCUMENT_TYPES = (PDF, DOC, DOCX, "application/x-pdf")

@@ -14,7 +14,7 @@ from corpusmith.crawler.gate import Gate
 from corpusmith.crawler.hosts.robots import RobotsRules
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import BodyLimit, Errand, Fetcher, Response
-from corpusmith.crawler.page.download import Download, document_type, media_type
+from corpusmith.crawler.page.download import HTML_TYPES, Download, document_type, media_type
 from corpusmith.crawler.rendering.browser import Browser, open_browser
 from corpusmith.crawler.rendering.devtools import BrowserGoneError
 from corpusmith.crawler.rules.scope import Scope, UrlPattern
@@ -24,7 +24,6 @@ log = logging.getLogger(__name__)
 
 # A tab mostly waits for its host's delay, and takes some 100 MB meanwhile.
 _TABS_A_WORKER, _MOST_TABS = 4, 16
-_HTML_TYPES = ("text/html", "application/xhtml+xml", "")
 
 
 @dataclass(slots=True)
@@ -80,7 +79,7 @@ class Renderer:
         self, link: Link, response: Response, download: Download, robots: RobotsRules, priority: int
     ) -> Download | Visit:
         """The page as its scripts leave it, or the end of the visit. What is no HTML stays as it is."""
-        if download.is_url_list or media_type(download.content_type) not in _HTML_TYPES or document_type(download.body):
+        if download.is_url_list or media_type(download.content_type) not in HTML_TYPES or document_type(download.body):
             return download
         requests = _PageRequests(self._client, self._scope, link, robots, priority, response)
         try:
