@@ -60,7 +60,6 @@ def stats(target: Target, as_json: bool, save: Path | None, hosts: int | None, s
 def why(target: Target, url: str) -> None:
     """Tell what became of a URL, and which rule decided."""
     from corpusmith.crawler.reports.explanation import explain
-    from corpusmith.crawler.rules.scope import Scope
     from corpusmith.crawler.rules.start_urls import spellings_of
     from corpusmith.crawler.seeding import saved_start_sites
 
@@ -69,7 +68,7 @@ def why(target: Target, url: str) -> None:
     scope = None
     with suppress(WrongCallError):  # without the configuration, known URLs can still be explained
         settings = target.configuration().settings
-        scope = Scope(settings.patterns, settings.exclusions, saved_start_sites(target.folder))
+        scope = settings.scope(saved_start_sites(target.folder))
 
     async def explain_all(database: "Inspection") -> None:
         for spelling in sorted(await database.fates(spellings)) or spellings[:1]:

@@ -14,7 +14,7 @@ from corpusmith.corpus_io.store import Store
 from corpusmith.corpus_io.urls import origin_of
 from corpusmith.corpus_io.work import Batch, Discovery, Role
 from corpusmith.crawler.rules import start_urls
-from corpusmith.crawler.rules.scope import Scope, StartSites
+from corpusmith.crawler.rules.scope import StartSites
 from corpusmith.crawler.rules.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def _start_urls(settings: Settings) -> Iterator[str]:
 
 
 async def _queue_admitted(settings: Settings, store: Store, sites: StartSites) -> None:
-    scope = Scope(settings.patterns, settings.exclusions, sites)
+    scope = settings.scope(sites)
 
     def admits(fate: Fate) -> bool:
         return fate.role == Role.START or (

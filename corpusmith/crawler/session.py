@@ -27,7 +27,6 @@ from corpusmith.crawler.reports.activity import (
     standing_order,
 )
 from corpusmith.crawler.reports.growth import GrowthLog
-from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.seeding import saved_start_sites, seed
 
@@ -124,7 +123,7 @@ class Session:
                 start_sites = saved_start_sites(self._folder)
             log.info("Crawling: %d visited, %d queued.", store.count("visited"), store.count("queued"))
             self._on_crawling()
-            scope = Scope(settings.patterns, settings.exclusions, start_sites)
+            scope = settings.scope(start_sites)
             await store.reclaim_hosts(with_parked=self._is_fresh)
             self._is_fresh, self._has_crawled = False, True
             history = History(self._quiet_since, self._resumed_at)

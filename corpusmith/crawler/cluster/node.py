@@ -18,7 +18,6 @@ from corpusmith.crawler.engine import Crawl, open_crawl
 from corpusmith.crawler.history import History
 from corpusmith.crawler.net.leases import AddressLeases
 from corpusmith.crawler.reports.activity import Activity, State
-from corpusmith.crawler.rules.scope import Scope
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.seeding import saved_start_sites
 
@@ -70,7 +69,7 @@ class Node:
 
     async def _run_engine(self) -> None:
         folder, settings = self._assignment.folder, self._assignment.settings
-        scope = Scope(settings.patterns, settings.exclusions, saved_start_sites(folder))
+        scope = settings.scope(saved_start_sites(folder))
         async with (
             settings.policy(scope).workers(settings.workers).running() as workers,
             open_node_store(folder, self._assignment.login, settings.file_size, self._pulse) as store,

@@ -10,7 +10,7 @@ from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.crawler.judging.policy import Policy
 from corpusmith.crawler.rules import setting_kinds as kinds
 from corpusmith.crawler.rules.manners import Manners
-from corpusmith.crawler.rules.scope import Scope
+from corpusmith.crawler.rules.scope import Scope, StartSites
 
 PASSWORD_VARIABLE = "CORPUSMITH_DB_PASSWORD"
 
@@ -135,6 +135,9 @@ class Settings(BaseModel):
             if limit and counters.get(counter, 0) >= limit and counters.get("queued"):
                 return f"{name} is reached. Raise it and resume to go on."
         return ""
+
+    def scope(self, start_sites: StartSites) -> Scope:
+        return Scope(self.patterns, self.exclusions, start_sites)
 
     def policy(self, scope: Scope | None) -> Policy:
         return Policy(
