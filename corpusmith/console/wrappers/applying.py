@@ -13,7 +13,7 @@ from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.locating.page import Page
-from corpusmith.scraper.rules.elements import PAGE, Parameter
+from corpusmith.scraper.rules.elements import PAGE
 from corpusmith.scraper.rules.reading import load_wrapper
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.rows import Row
@@ -40,7 +40,7 @@ def run_file(file: Path, given: Mapping[str, str], as_json: bool, manners: Manne
 
 def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: bool, manners: Manners) -> None:
     wrapper, sources = load_wrapper(file), list(map(source_of, typed))
-    defaults = {parameter.name: parameter.default or "" for parameter in wrapper.all_of(Parameter)}
+    defaults = {name: default or "" for name, default in wrapper.parameters.items()}
     current, failures = "", 0
 
     def show(row: Row) -> None:

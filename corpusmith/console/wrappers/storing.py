@@ -20,7 +20,6 @@ from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
 from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh, refresh_as_json
 from corpusmith.scraper.projects.summary import summaries
-from corpusmith.scraper.rules.elements import Parameter
 from corpusmith.scraper.rules.reading import read_wrapper
 from corpusmith.scraper.running.runner import starts_of
 
@@ -95,7 +94,7 @@ def refresh_named(
 
 def _own(stored: StoredWrapper, given: Mapping[str, str]) -> dict[str, str] | None:
     """Those of the given parameters that it has. None if it needs more."""
-    values = {one.name: given.get(one.name, one.default) for one in stored.load().all_of(Parameter)}
+    values = {name: given.get(name, default) for name, default in stored.load().parameters.items()}
     return None if None in values.values() else {name: str(value) for name, value in values.items()}
 
 

@@ -6,7 +6,7 @@ from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.scraper.projects.folder import Project, StoredWrapper
 from corpusmith.scraper.projects.refreshing import refresh_as_json
-from corpusmith.scraper.rules.elements import Parameter, Start, Wrapper
+from corpusmith.scraper.rules.elements import Start, Wrapper
 
 
 class Summary(NamedTuple):
@@ -28,7 +28,7 @@ class Summary(NamedTuple):
             "runtime": wrapper.runtime,
             "interval": self.interval,
             "starts": [start.url or start.corpus for start in wrapper.all_of(Start)[:3]],
-            "parameters": {parameter.name: parameter.default for parameter in wrapper.all_of(Parameter)},
+            "parameters": wrapper.parameters,
             "trouble": self.trouble or None,
             "last": refresh_as_json(self.last) if self.last else None,
         }

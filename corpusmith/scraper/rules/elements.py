@@ -340,6 +340,11 @@ class Wrapper(Rule):
     may_be_empty: own.YesNo = False
     """A refresh that finds nothing is good, as for a search that may have no result."""
 
+    @property
+    def parameters(self) -> dict[str, str | None]:
+        """Each with its default, if it has one."""
+        return {parameter.name: parameter.default for parameter in self.all_of(Parameter)}
+
 
 def _has_own_fields(rule: Rule) -> bool:
     return any(

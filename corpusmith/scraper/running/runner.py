@@ -32,7 +32,7 @@ _LONGEST_PARAMETER = 2000
 
 def parameters_for(wrapper: rules.Wrapper, given: Mapping[str, str]) -> dict[str, str]:
     """With the defaults."""
-    declared = {parameter.name: parameter.default for parameter in wrapper.all_of(rules.Parameter)}
+    declared = wrapper.parameters
     for name, value in given.items():
         if name not in declared:
             known = f"It has {', '.join(declared)}" if declared else "It has none"
