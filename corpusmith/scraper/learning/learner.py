@@ -10,7 +10,7 @@ from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
 from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import by_locators, with_siblings
-from corpusmith.scraper.rules.elements import PAGE, Field, Find, Follow, Record, Rule
+from corpusmith.scraper.rules.elements import PAGE, Field, Find, Follow, Record, Rule, locators_of
 from corpusmith.scraper.values import ValueType, detect
 
 _VALUES_STUDIED = 100
@@ -170,7 +170,7 @@ def _alternate(leading: Sequence[Element], following: Sequence[Element]) -> bool
 
 
 def _field(pick: Pick, finds: list[Find], scopes: Sequence[Scope]) -> Field:
-    locators = [(find.locator, find.all) for find in finds]
+    locators = locators_of(finds)
     elements = (element for scope in scopes[:_VALUES_STUDIED] for element in by_locators(locators, scope))
     texts = [text for element in elements for text in pick.cut.parts_of(element)]
     given = pick.type or (ValueType.URL if pick.cut.attribute in ADDRESS_ATTRIBUTES else None)

@@ -12,7 +12,7 @@ from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.finder import Scope, is_alike
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import by_locators
-from corpusmith.scraper.rules.elements import Find
+from corpusmith.scraper.rules.elements import Find, locators_of
 
 _LEVELS, _SIBLINGS_STUDIED = 10, 60
 _NO_RECORDS = ("td", "th", "tbody", "thead", "body", "html", "main")
@@ -55,7 +55,7 @@ def lone_record(parts: Sequence[Element], scope: Scope) -> Repetition:
 
 
 def _attempt(finds: list[Find], scope: Scope) -> Repetition:
-    return Repetition(finds, by_locators([(find.locator, find.all) for find in finds], scope))
+    return Repetition(finds, by_locators(locators_of(finds), scope))
 
 
 def _within_their_container(units: list[Element], wide: Repetition, scope: Scope) -> Repetition | None:

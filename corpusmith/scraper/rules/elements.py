@@ -105,6 +105,11 @@ class Find(Rule):
         )
 
 
+def locators_of(finds: list[Find]) -> list[tuple[Locator, bool]]:
+    """Each with whether all its matches are wanted."""
+    return [(find.locator, find.all) for find in finds]
+
+
 class Target(Rule):
     holds: ClassVar[tuple[str, ...]] = ("find",)
     css: own.Selector | None = None
@@ -120,7 +125,7 @@ class Target(Rule):
 
     @cached_property
     def locators(self) -> list[tuple[Locator, bool]]:
-        return [(find.locator, find.all) for find in self.finds]
+        return locators_of(self.finds)
 
     @property
     def has_target(self) -> bool:
