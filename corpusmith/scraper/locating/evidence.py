@@ -6,6 +6,7 @@ import re
 from corpusmith.crawler.page.node_text import UNSEEN_TAGS
 from corpusmith.crawler.rendering.marks import BOX, FONT
 from corpusmith.scraper.locating.page import Element
+from corpusmith.scraper.locating.spans import CELLS
 
 _LONGEST_FORM = 40
 _SKELETON_DEPTH, _SKELETON_WIDTH, _SKELETON_PARTS = 3, 12, 40
@@ -38,7 +39,7 @@ def skeleton_of(element: Element) -> frozenset[str]:
         for path, node in level:
             for number, child in zip(range(1, _SKELETON_WIDTH), node.iter(), strict=False):
                 if (tag := child.tag) not in UNSEEN_TAGS:
-                    parts.append(inner := f"{path}{tag}{number if tag in ('td', 'th') else ''}")
+                    parts.append(inner := f"{path}{tag}{number if tag in CELLS else ''}")
                     below.append((f"{inner}/", child))
         level = below[: max(_SKELETON_PARTS - len(parts), 0)]
     return frozenset(parts)

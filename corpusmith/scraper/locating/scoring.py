@@ -6,11 +6,12 @@ from functools import lru_cache
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, any_of
 from corpusmith.scraper.locating.page import Element, words_in
+from corpusmith.scraper.locating.spans import CELLS
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
 _POSITION, _FIRM_LABEL, _LOOSE_LABEL, _TEXT, _LOOK, _SKELETON = 0.8, 4.0, 0.6, 1.0, 1.0, 1.5
 _MAIN_HEADING = 8.0  # a page has one, whatever else changes
-_COLUMN, _CELLS = 3.0, ("td", "th")
+_COLUMN = 3.0
 _FADING, _FOREIGN = 0.8, 0.4
 _STEPS_COMPARED = 7
 _STRUCK, _BESIDE = ("del", "s", "strike"), ("aside", "nav", "footer")
@@ -57,7 +58,7 @@ class Scorer:
             parts.append((_SKELETON, evidence.skeleton_likeness(locator.skeleton, evidence.skeleton_of(element))))
         if not self._of_many:
             parts.append((_POSITION, 1 if in_its_place else self._position(element, scope)))
-            if locator.steps[-1].tag in _CELLS:
+            if locator.steps[-1].tag in CELLS:
                 cell = list(element.upwards(scope))[-1]
                 parts.append((_COLUMN, cell.position == locator.steps[-1].position))
             if self._label:

@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_CELLS = ("td", "th")
+CELLS = ("td", "th")
 _WIDEST, _LONGEST_REPEATED, _MOST_ADDED = 50, 1000, 200_000
 
 
@@ -19,7 +19,7 @@ def _spell_out(group: LexborNode, empty: LexborNode, room: int) -> int:
     hanging: dict[int, tuple[LexborNode, int]] = {}  # by column: a cell from above, and its last row
     added = 0
     for number, row in enumerate(row for row in group.iter() if row.tag == "tr"):
-        cells, column = [cell for cell in row.iter() if cell.tag in _CELLS], 0
+        cells, column = [cell for cell in row.iter() if cell.tag in CELLS], 0
         hanging = {at: above for at, above in hanging.items() if above[1] >= number}
         for cell in cells if added < room else ():
             while column in hanging:
