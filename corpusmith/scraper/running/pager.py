@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import regex
 
+from corpusmith.corpus_io.urls import path_of
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of, names_of
 
@@ -90,7 +91,7 @@ def _is_in_pager(control: Element) -> bool:
 
 def _follows(control: Element, in_records: Container[Element]) -> bool:
     """A "see more" that is a plain link far from the list leads to another section of the site."""
-    if not link_of(control) or re.search(r"\d", str(link_of(control)).split("/", 3)[3]):
+    if not (url := link_of(control)) or re.search(r"\d", path_of(url)):
         return True
     return any(one in in_records for around in list(control.upwards())[:3] for one in around.siblings)
 
