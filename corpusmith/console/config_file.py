@@ -152,10 +152,8 @@ class _Reading:
                 self.mistakes.append((parent, f"<{place[-1]}> is missing. Add it inside <{name_of(parent)}>"))
             return
         node, element = self.nodes[place]
-        cause = str(details.get("ctx", {}).get("error", "")) if details["type"] == "value_error" else ""
         shown = details["input"] if element.kind.splits else (node.text or "").strip()
-        text = f'<{element.name}> is "{shown}", but must be {element.kind.expects}'
-        self.mistakes.append((node, f"{text}: {cause}" if cause else text))
+        self.mistakes.append((node, f'<{element.name}> is "{shown}", but {element.kind.demand(details)}'))
 
 
 def _unknown(name: str, known: Sequence[Element]) -> str:

@@ -19,6 +19,7 @@ from pydantic import (
     ValidationInfo,
 )
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 _DECIMAL, _WHOLE = r"\d*[.,]?\d+", r"\d+([ ,._']\d{3})*"
 
@@ -31,6 +32,11 @@ class Kind:
     xsd_pattern: str = ".*"
     splits: bool = False
     """One element may hold several values, apart by spaces or commas."""
+
+    def demand(self, error: ErrorDetails) -> str:
+        """What a refused value must be, with the cause if its validator gave one."""
+        cause = str(error.get("ctx", {}).get("error", ""))
+        return f"must be {self.expects}: {cause}" if cause else f"must be {self.expects}"
 
 
 def parts_of(annotation: Any) -> Iterator[Any]:
@@ -49,9 +55,8 @@ def read_as(kind: Any, text: str) -> Any:
     try:
         return TypeAdapter(kind).validate_python(text)
     except ValidationError as error:
-        expects = [part for part in kind.__metadata__ if isinstance(part, Kind)][-1].expects
-        cause = str(error.errors()[0].get("ctx", {}).get("error", ""))
-        raise ValueError(f"{text!r} must be {expects}{f': {cause}' if cause else ''}") from None
+        last = [part for part in kind.__metadata__ if isinstance(part, Kind)][-1]
+        raise ValueError(f"{text!r} {last.demand(error.errors()[0])}") from None
 
 
 def _decimal(text: Any) -> Any:

@@ -67,9 +67,8 @@ def _rule(node: etree._Element, kind: type[Rule], mistakes: _Mistakes, depth: in
             if details["type"] == "missing":
                 mistakes.append((line, f'<{tag}> needs the attribute "{name}"'))
             else:
-                cause = str(details.get("ctx", {}).get("error", ""))
-                text = f'{name} is "{values[name][:200]}", but must be {known[name].kind.expects}'
-                mistakes.append((line, f"{text}: {cause}" if cause else text))
+                demand = known[name].kind.demand(details)
+                mistakes.append((line, f'{name} is "{values[name][:200]}", but {demand}'))
         return None
 
 
