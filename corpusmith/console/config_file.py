@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from corpusmith.console.elements import OTHER_SPELLINGS, Element, elements_of
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.xml_file import mistakes_in, name_of, read_xml
+from corpusmith.corpus_io.xml_file import holds_text, mistakes_in, name_of, read_xml
 from corpusmith.crawler.rules import start_urls
 from corpusmith.crawler.rules.settings import MySQLDirectives, Settings
 
@@ -94,7 +94,7 @@ class _Reading:
         by_name |= {
             other.lower(): by_name[own.lower()] for other, own in OTHER_SPELLINGS.items() if own.lower() in by_name
         }
-        if any(text and text.strip() for text in (parent.text, *(node.tail for node in parent))):
+        if holds_text(parent):
             stray = next((node for node in parent if node.tail and node.tail.strip()), parent)
             self.mistakes.append((stray, "there is text outside any element here. Make it a <!-- comment -->"))
         values: dict[str, Any] = {}

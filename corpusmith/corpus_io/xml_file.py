@@ -51,6 +51,11 @@ def name_of(node: etree._Element) -> str:
     return etree.QName(node).localname if isinstance(node.tag, str) else "&entity;"
 
 
+def holds_text(node: etree._Element) -> bool:
+    """Of its own, before, between or after its children."""
+    return any(text and text.strip() for text in (node.text, *(child.tail for child in node)))
+
+
 def target_path(config: Path) -> Path:
     """The folder that a configuration names. `stop` and `stats` must work even if its other settings are wrong."""
     for node in read_xml(config):

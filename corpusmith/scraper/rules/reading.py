@@ -9,7 +9,7 @@ from lxml import etree
 from pydantic import ValidationError
 
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.xml_file import mistakes_in, name_of, parse_xml, xml_bytes
+from corpusmith.corpus_io.xml_file import holds_text, mistakes_in, name_of, parse_xml, xml_bytes
 from corpusmith.scraper.rules.attributes import attributes_of
 from corpusmith.scraper.rules.checks import mistakes_of
 from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Rule, Wrapper
@@ -47,7 +47,7 @@ def _rule(node: etree._Element, kind: type[Rule], mistakes: _Mistakes, depth: in
             values[name] = text if name in _VERBATIM else text.strip()
         elif not given.startswith("{"):  # such as xsi:noNamespaceSchemaLocation
             mistakes.append((line, f'<{tag}> has no attribute "{given}"{_nearest(name, known, "{}")}'))
-    if any(text and text.strip() for text in (node.text, *(child.tail for child in node))):
+    if holds_text(node):
         example = f', as in <{tag} {next((name for name in known if known[name].is_required), [*known, ""][0])}="...">'
         mistakes.append((line, f"<{tag}> holds text. Values go in attributes{example * bool(known)}"))
     children = []
