@@ -11,6 +11,7 @@ from lxml import etree
 from corpusmith.console.config_file import Configuration, interpret
 from corpusmith.console.elements import Element, elements_of
 from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.xml_file import serialised
 from corpusmith.crawler.rules.settings import Settings
 
 _FLAGS = {"TargetPath": "--to", "RexExp": "--regexp", "URL": "URL"}
@@ -53,4 +54,4 @@ def from_options(urls: Sequence[str], given: Mapping[str, Any]) -> tuple[Configu
         node.text = ".."
     for node, path in zip(root.iter("URLFile"), configuration.settings.url_files, strict=True):
         node.text = str(path)
-    return configuration, etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+    return configuration, serialised(root)

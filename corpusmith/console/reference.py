@@ -11,6 +11,7 @@ from lxml import etree
 
 from corpusmith.console.elements import OTHER_SPELLINGS, Element, elements_of
 from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.xml_file import serialised
 from corpusmith.crawler.rules.setting_kinds import Kind
 from corpusmith.crawler.rules.settings import MySQLDirectives, Settings
 from corpusmith.scraper.rules.attributes import attributes_of, text_of
@@ -56,7 +57,7 @@ def _restrict(node: etree._Element, kind: Kind) -> None:
 
 
 def _as_text(schema: etree._Element) -> str:
-    return etree.tostring(schema, encoding="UTF-8", xml_declaration=True, pretty_print=True).decode()
+    return serialised(schema).decode()
 
 
 def _declare_children(parent: etree._Element, elements: Sequence[Element]) -> None:

@@ -47,6 +47,11 @@ def parse_xml(content: bytes, source: str, usual_root: str) -> etree._Element:
         raise WrongCallError(f"{source}, line {line}: this is not valid XML: {cause}") from None
 
 
+def serialised(root: etree._Element) -> bytes:
+    """A whole file, laid out for a person to edit."""
+    return etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
 def name_of(node: etree._Element) -> str:
     return etree.QName(node).localname if isinstance(node.tag, str) else "&entity;"
 

@@ -4,6 +4,7 @@ import re
 
 from lxml import etree
 
+from corpusmith.corpus_io.xml_file import serialised
 from corpusmith.scraper.rules.attributes import attributes_of, text_of
 from corpusmith.scraper.rules.elements import Rule, Wrapper
 
@@ -11,7 +12,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def xml_of(wrapper: Wrapper) -> bytes:
-    xml = etree.tostring(_node(wrapper), encoding="UTF-8", xml_declaration=True, pretty_print=True)
+    xml = serialised(_node(wrapper))
     # Paths read better, and XML allows it. No other text stands between spaces in a tag.
     return xml.replace(b" &gt; ", b" > ")
 
