@@ -10,7 +10,7 @@ import click
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_option, outcome_name
 from corpusmith.console.setting_command import WithSettingOptions
-from corpusmith.console.terminal import say, tell
+from corpusmith.console.terminal import say, shortened, tell
 
 _SHOWN_CHARACTERS = 600
 CLEANING_SETTINGS = ("Language", "Dedup", "Quality", "KeepReserved", "Documents", "Compression", "FileSize", "Workers")
@@ -35,9 +35,7 @@ def sample(target: Target, host: str | None, outcome: str, count: int, full: boo
             page = {"title": record.title, "lang": record.language, "text": record.text} if record else {}
             say(json.dumps({"url": fate.url, "outcome": fate.outcome, "detail": fate.detail} | page))
         elif record:
-            text = (
-                record.text if full or len(record.text) <= _SHOWN_CHARACTERS else record.text[:_SHOWN_CHARACTERS] + "…"
-            )
+            text = record.text if full else shortened(record.text, _SHOWN_CHARACTERS)
             say(f"{fate.url}  [{record.language}, {record.words:,} words]\n{record.title}")
             say(textwrap.indent(f"{text}\n", "    "))
         else:

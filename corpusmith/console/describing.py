@@ -7,7 +7,7 @@ from typing import Any
 import uvloop
 
 from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import say, say_json, tell
+from corpusmith.console.terminal import say, say_json, shortened, tell
 from corpusmith.corpus_io.errors import CorpusmithError, first_error
 from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
 from corpusmith.crawler.page.structured.description import Description
@@ -94,4 +94,4 @@ def _outline(name: str, value: Any, indent: str) -> Iterator[str]:
             yield from _outline(name, part, indent)
     else:
         text = " ".join(value.split()) if isinstance(value, str) else "-" if value is None else json.dumps(value)
-        yield f"{indent}{name}: {text[:_SHOWN_CHARACTERS]}{'…' * (len(text) > _SHOWN_CHARACTERS)}"
+        yield f"{indent}{name}: {shortened(text, _SHOWN_CHARACTERS)}"

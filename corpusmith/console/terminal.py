@@ -38,6 +38,10 @@ def tell(text: str) -> None:
     click.echo(harmless(text), err=True)
 
 
+def shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[:characters]}…"
+
+
 def human_bytes(count: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if count < 1000:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from corpusmith.console.terminal import say, say_json
+from corpusmith.console.terminal import say, say_json, shortened
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.outline import Kind, kinds_of
@@ -34,8 +34,7 @@ def outline_lines(wrapper: Wrapper, rows: Sequence[Row] | None = None) -> Iterat
         width = max(map(len, kind.fields))
         for field in kind.fields.values():
             texts = [text for row in own for text in row.texts_of(field.name)]
-            sample = " | ".join(texts[:_SAMPLES])
-            sample = sample if len(sample) <= _SAMPLE_LENGTH else f"{sample[:_SAMPLE_LENGTH]}…"
+            sample = shortened(" | ".join(texts[:_SAMPLES]), _SAMPLE_LENGTH)
             count = f"  ({len(texts):,})" * (len(texts) > 1)
             yield f"  {field.name:{width}}  {field.type + ' list' * field.is_list:10}  {sample}{count}".rstrip()
 
