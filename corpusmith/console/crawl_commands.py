@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.setting_command import WithSettingOptions
 from corpusmith.console.summary import status_line, totals_line
@@ -111,7 +112,7 @@ def _order(target: Target, order: Order, is_obeyed: Callable[[State], bool]) -> 
 
 @click.command()
 @corpus_argument
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@yes_option
 def discard(target: Target, yes: bool) -> None:
     """Delete a session's own files and tables, for a fresh start."""
     import asyncio

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_name, host_option, outcome_name
 from corpusmith.console.terminal import say
@@ -80,7 +81,7 @@ def block(target: Target, hosts: tuple[str, ...], undo: bool) -> None:
 @corpus_argument
 @click.argument("names", nargs=-1, metavar="[URL | HOST]...")
 @click.option("--host", "hosts", type=host_name, metavar="HOST", multiple=True, help="The same as a HOST argument.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@yes_option
 def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: bool) -> None:
     """Take a URL or a whole host out of the corpus, for good.
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from corpusmith.console.common_options import json_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import selection_options
 from corpusmith.console.terminal import harmless, progress_bar, stream_lines, tell
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 _MOST_SORTED = 1_000_000
 
 query_argument = click.argument("words", nargs=-1, required=True, metavar="QUERY")
-json_option = click.option("--json", "as_json", is_flag=True, help="A JSON object a line.")
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="As CSV.")
 all_or_limit_option = click.option(
     "--limit", "-n", type=click.IntRange(0, 10**12), default=50, metavar="N", help="0 for all.  [default: 50]"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from corpusmith.console.common_options import json_option
 from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.selection import setting_value
 
@@ -34,7 +35,7 @@ def _pairs(option: str, name: str, metavar: str, text: str, **more: Any) -> Call
 
 _file = click.argument("file", metavar="W.xml", type=click.Path(path_type=Path))
 _stored = click.argument("name", metavar="PROJECT/WRAPPER")
-_json = click.option("--json", "as_json", is_flag=True, help="A JSON object a line.")
+_project_or_stored = click.argument("name", metavar="PROJECT[/WRAPPER]")
 _parameters = _pairs("--param", "parameters", "NAME=VALUE", "A value for one of the wrapper's parameters.")
 projects_option = click.option(
     "--projects",
@@ -78,7 +79,7 @@ def learn(
 @_file
 @click.argument("pages", metavar="PAGE...", nargs=-1, required=True)
 @click.option("--match", "pattern", type=setting_value("Pattern"), metavar="REGEX", help="Only such URLs of a corpus.")
-@_json
+@json_option
 @fetch_options(delay=1)
 def apply(file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool, manners: "Manners") -> None:
     """Read the records on these pages: URLs, files or a corpus folder.
@@ -93,7 +94,7 @@ def apply(file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool
 @wrapper.command()
 @_file
 @_parameters
-@_json
+@json_option
 @fetch_options(delay=1)
 def run(file: Path, parameters: Pairs, as_json: bool, manners: "Manners") -> None:
     """Carry out all its steps from its start URLs, and print the records."""
@@ -113,7 +114,7 @@ def check(file: Path) -> None:
 
 @wrapper.command()
 @_file
-@click.argument("name", metavar="PROJECT[/WRAPPER]")
+@_project_or_stored
 @click.option(
     "--mysql", type=click.Path(path_type=Path), metavar="FILE", help="XML with the project's <MySQLDirectives>."
 )
@@ -127,7 +128,7 @@ def add(file: Path, name: str, mysql: Path | None, force: bool, folder: Path | N
 
 
 @wrapper.command("list")
-@_json
+@json_option
 @projects_option
 def list_wrappers(as_json: bool, folder: Path | None) -> None:
     """List the projects' wrappers, each with its last refresh."""
@@ -137,10 +138,10 @@ def list_wrappers(as_json: bool, folder: Path | None) -> None:
 
 
 @wrapper.command()
-@click.argument("name", metavar="PROJECT[/WRAPPER]")
+@_project_or_stored
 @_parameters
 @click.option("--max-age", type=_age, metavar="TIME", help="Do nothing if the last good refresh is no older: 6h.")
-@_json
+@json_option
 @projects_option
 @fetch_options(delay=1)
 def refresh(
@@ -155,7 +156,7 @@ def refresh(
 @wrapper.command()
 @_stored
 @click.option("--limit", type=click.IntRange(1), default=20, metavar="N", show_default=True, help="The most to show.")
-@_json
+@json_option
 @projects_option
 def history(name: str, limit: int, as_json: bool, folder: Path | None) -> None:
     """Show a wrapper's refreshes, the newest first."""
@@ -196,7 +197,7 @@ def export(
 
 
 @wrapper.command()
-@click.argument("name", metavar="PROJECT[/WRAPPER]")
+@_project_or_stored
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @projects_option
 def delete(name: str, yes: bool, folder: Path | None) -> None:
