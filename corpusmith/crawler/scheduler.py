@@ -12,6 +12,7 @@ from corpusmith.corpus_io.work import Link
 from corpusmith.crawler import clock
 from corpusmith.crawler.hosts.host import Host
 from corpusmith.crawler.hosts.host_records import HostRecords
+from corpusmith.crawler.tasks import cancel_all
 
 MAX_HOSTS = 5000
 _LINKS_IN_MEMORY = 50_000
@@ -75,10 +76,7 @@ class Scheduler:
             self._look_at = min(self._look_at, self.awaited_parked[1] if self.awaited_parked else math.inf)
 
     async def stop(self) -> None:
-        tasks = [host.task for host in self.hosts.values() if host.task]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all([host.task for host in self.hosts.values() if host.task])
 
     async def release_all(self) -> None:
         await self._exchange(list(self.hosts.values()), room=0)

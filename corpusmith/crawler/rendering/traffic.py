@@ -14,6 +14,7 @@ from corpusmith.corpus_io.outcomes import Outcome, http_outcome
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rendering.relay import Answer, Relay, Request
 from corpusmith.crawler.responses import MAX_REDIRECTS
+from corpusmith.crawler.tasks import cancel_all
 
 if TYPE_CHECKING:
     from playwright.async_api import CDPSession
@@ -63,10 +64,7 @@ class Traffic:
 
     async def close(self) -> None:
         self._is_closed = True
-        tasks = [*self._open, *self._replies]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all([*self._open, *self._replies])
 
     def _on_paused(self, event: dict[str, Any]) -> None:
         request_id, request = event["requestId"], Request.paused_in(event, self._main_frame)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from corpusmith.corpus_io.errors import BusyError, CorpusmithError
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.crawler.rules.manners import Manners
+from corpusmith.crawler.tasks import cancel_all
 from corpusmith.scraper.projects.folder import Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import refresh, seconds_since
 from corpusmith.scraper.rules.attribute_kinds import seconds_in
@@ -49,10 +50,7 @@ class Refresher:
         return any(key[0] == str(stored) for key in self._running) or stored.is_refreshing
 
     async def cancel(self, stored: StoredWrapper | None = None) -> None:
-        tasks = [task for key, task in self._running.items() if stored is None or key[0] == str(stored)]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all([task for key, task in self._running.items() if stored is None or key[0] == str(stored)])
 
     async def keep_fresh(self) -> None:
         while True:
