@@ -8,6 +8,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from corpusmith.console.terminal import harmless, tell
+from corpusmith.corpus_io.records import UTC_FORMAT
 
 _LOG_BYTES, _OLD_LOGS = 50_000_000, 5
 
@@ -16,7 +17,7 @@ class _EveryLineDated(logging.Formatter):
     """A commit logs its URLs as one record, a line each."""
 
     def format(self, record: logging.LogRecord) -> str:
-        date = time.strftime("%Y-%m-%dT%H:%M:%SZ ", time.gmtime(record.created))
+        date = time.strftime(f"{UTC_FORMAT} ", time.gmtime(record.created))
         return date + harmless(super().format(record)).replace("\n", f"\n{date}")
 
 

@@ -14,6 +14,7 @@ import xxhash
 MARK = b"\x04"
 SKETCH_BYTES = 128
 MAX_DECLARED_BYTES = 500
+UTC_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 BASE64 = "base64"
 """The charset of a source that is no text."""
 _NUMBERED = re.compile(r"\D+(\d{3,15})\D+")

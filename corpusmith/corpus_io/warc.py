@@ -15,6 +15,7 @@ from typing import Any
 from isal import igzip
 
 from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.corpus_io.records import UTC_FORMAT
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _SKIPPED_BYTES = 1 << 20
@@ -170,6 +171,6 @@ def _content(record: Any, body_limit: int) -> tuple[list[tuple[str, str]], bytes
 def _in_utc(text: str) -> str:
     try:
         date = datetime.fromisoformat(text)
-        return f"{date.astimezone(UTC) if date.tzinfo else date:%Y-%m-%dT%H:%M:%SZ}"
+        return f"{date.astimezone(UTC) if date.tzinfo else date:{UTC_FORMAT}}"
     except (ValueError, OverflowError):
         return ""

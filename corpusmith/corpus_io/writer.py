@@ -8,7 +8,7 @@ from pathlib import Path
 from corpusmith.corpus_io.compression import pack
 from corpusmith.corpus_io.errors import DamagedCorpusError
 from corpusmith.corpus_io.folder import CorpusFolder, sync_folder
-from corpusmith.corpus_io.records import Document, Info, Series, Span, is_packed_file
+from corpusmith.corpus_io.records import UTC_FORMAT, Document, Info, Series, Span, is_packed_file
 from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.work import BATCH_BYTES
 
@@ -129,7 +129,7 @@ class _SeriesWriter:
 
 
 def now_in_utc() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).strftime(UTC_FORMAT)
 
 
 def shortfalls(on_disk: Mapping[str, int], committed: Mapping[str, int]) -> list[str]:

@@ -12,6 +12,7 @@ from io import BytesIO
 from olefile import OleFileIO
 
 from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.records import UTC_FORMAT
 from corpusmith.crawler.page.documents.word_text import word_paragraphs
 from corpusmith.crawler.page.download import UnreadableError
 
@@ -94,7 +95,7 @@ def _value(data: bytes, at: int, codec: str) -> str:
     if kind == _WIDE_TEXT:
         return _text(data, at + 4, 2 * _count(data, at), _UTF16)
     if kind == _TIME and (ticks := struct.unpack_from("<Q", data, at)[0]):
-        return f"{datetime(1601, 1, 1) + timedelta(microseconds=ticks // 10):%Y-%m-%dT%H:%M:%SZ}"
+        return f"{datetime(1601, 1, 1) + timedelta(microseconds=ticks // 10):{UTC_FORMAT}}"
     if kind == _TRUTH:
         return "true" if any(data[at : at + 2]) else "false"
     return str(struct.unpack_from(_NUMBERS[kind], data, at)[0]).removesuffix(".0") if kind in _NUMBERS else ""
