@@ -112,7 +112,7 @@ def test_a_user_searches_reads_a_page_and_downloads_a_concordance(server, tab):
     tab.get_by_label("Concordance").check()
     expect(tab.locator(".concordance .right")).to_contain_text(MARKUP)
     with tab.expect_download() as download:
-        tab.get_by_text("Download CSV").click()
+        tab.get_by_role("button", name="Download CSV").click()
     assert download.value.path().read_text("utf-8-sig").splitlines()[1].startswith("'=Ve ,městech,")
 
 
