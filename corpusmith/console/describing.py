@@ -12,7 +12,7 @@ from corpusmith.corpus_io.errors import CorpusmithError, first_error
 from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
 from corpusmith.crawler.page.structured.description import Description
 from corpusmith.crawler.page.structured.items import listed, named_types, select
-from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH
+from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH, split_names
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.settings import available_cores
 from corpusmith.scraper.live.describer import open_describer
@@ -26,7 +26,7 @@ def show_described(
     typed: Sequence[str], type_lists: Sequence[str], name_lists: Sequence[str], as_json: bool, manners: Manners
 ) -> None:
     sources, types = list(map(source_of, typed)), named_types(type_lists)
-    names = [name.strip() for text in name_lists for name in text.split(",") if name.strip()]
+    names = [name for text in name_lists for name in split_names(text)]
 
     async def run() -> int:
         workers = min(1 + len(sources) // _SOURCES_A_WORKER, available_cores())

@@ -12,6 +12,7 @@ from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.page.download import UnreadableError
 from corpusmith.crawler.page.structured.description import Description
 from corpusmith.crawler.page.structured.items import named_types, select
+from corpusmith.crawler.page.structured.metadata import split_names
 
 MAX_ITEMS = 1000
 _STATUSES: dict[str, int] = {
@@ -24,7 +25,7 @@ _STATUSES: dict[str, int] = {
 
 
 def _split(names: Any) -> Any:
-    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+    return split_names(names) if isinstance(names, str) else names
 
 
 def _joined(types: Any) -> Any:

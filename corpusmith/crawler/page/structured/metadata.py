@@ -51,6 +51,11 @@ def tidied(pairs: Iterable[tuple[str, str]]) -> Metadata:
     return {name: list(lines) for name, lines in values.items()}
 
 
+def split_names(text: str) -> list[str]:
+    """Of a list such as `title, author`."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
 def look_up(metadata: Metadata, names: Iterable[str]) -> Metadata:
     """Letter case and punctuation do not count, and a name that is absent may be found under a synonym."""
     folded = {_folded(name): values for name, values in reversed(metadata.items())}
