@@ -1,20 +1,15 @@
 // Shows what the live service finds at a URL, for those who write a page with the embed script.
 
 import { json } from "./api.js";
-import { byId, element, failure, link } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { urlView } from "./url_view.js";
 
-const form = byId("metadata-form");
-const view = byId("described");
-
-export async function showMetadata({ url = "" }, isCurrent) {
-  form.elements.url.value = url;
-  const hint = "Enter a URL to see the metadata and the items that a page with the embed script can show of it.";
-  view.replaceChildren(element("p.empty", {}, url ? "Fetching…" : hint));
-  if (!url) return;
-  const read = (kind) => json(`${kind}/single-uri`, {}, "POST", { Url: url });
-  const parts = await Promise.all(["metadata", "microdata", "jsonld"].map(read)).then(cards, (error) => [failure(error)]);
-  if (isCurrent()) view.replaceChildren(...parts);
-}
+export const showMetadata = urlView("metadata", byId("described"), {
+  hint: "Enter a URL to see the metadata and the items that a page with the embed script can show of it.",
+  waiting: "Fetching…",
+  ask: (url) => Promise.all(["metadata", "microdata", "jsonld"].map((kind) => json(`${kind}/single-uri`, {}, "POST", { Url: url }))),
+  lay: cards,
+});
 
 function cards([metadata, microdata, jsonLd]) {
   const row = ([name, value]) => element("tr", {}, element("td", {}, name), element("td", {}, [value].flat().join(" · ")));
@@ -26,8 +21,3 @@ function cards([metadata, microdata, jsonLd]) {
     card("JSON-LD", items(jsonLd)),
   ];
 }
-
-form.onsubmit = (event) => {
-  event.preventDefault();
-  location.hash = link("metadata", new FormData(form));
-};

@@ -1,17 +1,13 @@
 import { call, json } from "./api.js";
-import { byId, counted, day, element, failure, link } from "./dom.js";
+import { byId, counted, day, element } from "./dom.js";
+import { urlView } from "./url_view.js";
 
-const form = byId("page-form");
-const view = byId("stored-page");
-
-export async function showPage({ url = "" }, isCurrent) {
-  form.elements.url.value = url;
-  const hint = "Enter a URL, or pick a search result, to see its kept text beside what was dropped.";
-  view.replaceChildren(element("p.empty", {}, url ? "Reading the page…" : hint));
-  if (!url) return;
-  const parts = await json("page", { url }).then(described, (error) => [failure(error)]);
-  if (isCurrent()) view.replaceChildren(...parts);
-}
+export const showPage = urlView("page", byId("stored-page"), {
+  hint: "Enter a URL, or pick a search result, to see its kept text beside what was dropped.",
+  waiting: "Reading the page…",
+  ask: (url) => json("page", { url }),
+  lay: described,
+});
 
 function described(page) {
   const facts = [page.lang, counted(page.words, "word"), `fetched ${day(page.crawl_date)}`, page.charset, page.reservation];
@@ -48,8 +44,3 @@ function stretches(blocks) {
   }
   return rows;
 }
-
-form.onsubmit = (event) => {
-  event.preventDefault();
-  location.hash = link("page", new FormData(form));
-};
