@@ -26,13 +26,17 @@ def _with_option() -> list[Element]:
     return [element for element in elements_of(Settings) if element.name != "URL" and not element.children]
 
 
+def _default_of(element: Element) -> str:
+    return "required with URLs" if element.is_required else f"default: {element.default}"
+
+
 def options(only: Collection[str] = ()) -> list[click.Parameter]:
     return [
         click.Option(
             [element.name.lower(), _flag(element.name)],
             metavar=element.kind.metavar,
             multiple=True,
-            help=f"{element.meaning}  [{'' if element.is_required else 'default: '}{element.default}]".replace("`", ""),
+            help=f"{element.meaning}  [{_default_of(element)}]".replace("`", ""),
         )
         for element in _with_option()
         if not only or element.name in only

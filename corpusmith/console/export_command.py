@@ -10,7 +10,7 @@ import click
 from corpusmith.console import corpus_commands
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import selection_options, setting_value
-from corpusmith.console.terminal import exit_on_signals, progress_bar, say, tell
+from corpusmith.console.terminal import counted, exit_on_signals, progress_bar, say, tell
 from corpusmith.corpus_io.errors import WrongCallError
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def export(
     settings = {"Export settings": _export_settings(format_, recipe), "Crawl settings": _crawl_settings(target)}
     with progress_bar("Exporting", pages) as advance:
         tally = job.to_files(destination, settings, advance)
-    where = f"{destination.files:,} files in {path}/" if is_sharded else path
+    where = f"{counted(destination.files, 'file')} in {path}/" if is_sharded else path
     say(f"Exported {_totals(tally)} to {where}. The data card is {destination.card}.")
 
 
@@ -104,7 +104,9 @@ def _format_named_by(path: Path) -> str | None:
 
 def _totals(tally: "Tally") -> str:
     left_out = ", ".join(f"{count:,} for {cause}" for cause, count in tally.left_out.most_common())
-    return f"{tally.pages:,} pages and {tally.words:,} words" + (f" (left out: {left_out})" if left_out else "")
+    return f"{counted(tally.pages, 'page')} and {counted(tally.words, 'word')}" + (
+        f" (left out: {left_out})" if left_out else ""
+    )
 
 
 def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:

@@ -8,7 +8,7 @@ import click
 from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_name, host_option, outcome_name
-from corpusmith.console.terminal import say
+from corpusmith.console.terminal import counted, say
 from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.corpus_io.outcomes import Outcome, is_failure
 
@@ -48,7 +48,7 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
     queued, freed = target.change(queue_again)
     more = f", and {freed:,} no longer wait for their host" if freed else ""
     hint = "" if target.folder.is_locked() or not (queued or freed) else " Resume to fetch them."
-    say(f"{queued:,} URLs are queued again{more}.{hint}")
+    say(f"{counted(queued, 'URL')} {'is' if queued == 1 else 'are'} queued again{more}.{hint}")
 
 
 @click.command()
@@ -108,6 +108,6 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
                 async for fates in store.fates([Outcome.STORED], host)
                 for fate in fates
             ]
-            say(f"Removed {await store.remove(urls):,} pages of {name}, and blocked it.")
+            say(f"Removed {counted(await store.remove(urls), 'page')} of {name}, and blocked it.")
 
     target.change(change)

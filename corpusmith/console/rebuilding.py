@@ -63,7 +63,7 @@ async def _run(sources: Sequence[CorpusFolder | Path], folder: CorpusFolder, set
     damages: list[str] = []
     workers = settings.policy(scope=None).workers(settings.workers)
     async with open_store(folder, None, settings.file_size) as store, workers.running():
-        with progress_bar("Reprocessing", total_bytes(sources), counted=False) as advance:
+        with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
             captures = captures_in(sources, damages.append, with_documents=settings.reads_documents)
             await reprocess(captures, store, workers, advance)
     return damages

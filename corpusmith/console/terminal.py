@@ -42,6 +42,10 @@ def shortened(text: str, characters: int) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def human_bytes(count: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if count < 1000:
@@ -59,7 +63,7 @@ def stream_lines(lines: Iterable[str]) -> None:
 
 @contextmanager
 def progress_bar(
-    label: str, total: int | None, *, counted: bool = True, beside_results: bool = False
+    label: str, total: int | None, *, shows_count: bool = True, beside_results: bool = False
 ) -> Iterator[Callable[..., None]]:
     """Yields a function that takes how much is done, and perhaps a new total. Quick work shows nothing."""
     if beside_results and sys.stdout.isatty():  # they show the progress themselves, and a bar would stand among them
@@ -73,7 +77,7 @@ def progress_bar(
             if (now := time.monotonic()) < due:
                 return
             if sys.stderr.isatty():
-                bar = bar or shown.enter_context(_bar(label, counted))
+                bar = bar or shown.enter_context(_bar(label, shows_count))
                 bar.update(bar.task_ids[0], completed=done, total=of or None)
                 due = now + _FRAME_SECONDS
             else:
@@ -83,11 +87,11 @@ def progress_bar(
         yield advance
 
 
-def _bar(label: str, counted: bool) -> "Progress":
+def _bar(label: str, shows_count: bool) -> "Progress":
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns = (*Progress.get_default_columns(), *([MofNCompleteColumn()] if counted else []))
+    columns = (*Progress.get_default_columns(), *([MofNCompleteColumn()] if shows_count else []))
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar.add_task(label, total=None)
     return bar

@@ -59,6 +59,11 @@ def as_requested(link: str, base: str | None = None) -> str | None:
     return f"{origin_of(normal)}/{path_of(str(resolve(link, base)).partition('#')[0])}"
 
 
+def with_fragment(link: str, base: str | None = None) -> str | None:
+    """As requested, but for a browser: some sites keep their route in the fragment."""
+    return requested + "".join(link.partition("#")[1:]) if (requested := as_requested(link, base)) else None
+
+
 def _respell(escape: re.Match[str]) -> str:
     if escape[1] is None:
         return "%25"

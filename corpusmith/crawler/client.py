@@ -19,7 +19,7 @@ from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import BodyLimit, Errand, Fetcher, Message, Response
 from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.net.politeness import Pace
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, has_text
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.scope import StartSites
 
@@ -58,7 +58,7 @@ class Client:
             if cookies is not None:
                 cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", []), URL(url, encoded=True))
             if response.location is None:
-                if refusal := responses.refusal_of(response, responses.has_text(url, response.headers, True)):
+                if refusal := responses.refusal_of(response, has_text(url, response.headers, True)):
                     raise FetchError(*refusal)
                 return Download.of(url, response.headers, response.body)
             if (url := as_requested(response.location, url) or "") == "" or len(url) > MAX_URL_LENGTH:
@@ -104,7 +104,7 @@ class Client:
 
 
 def _body_limit(url: str, answer: ClientResponse) -> int:
-    is_wanted = responses.has_text(url, answer.headers, with_documents=True)
+    is_wanted = has_text(url, answer.headers, with_documents=True)
     return MAX_PAGE_BYTES * (is_wanted and (answer.content_length or 0) <= MAX_PAGE_BYTES)
 
 

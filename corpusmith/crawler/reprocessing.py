@@ -23,7 +23,7 @@ from corpusmith.crawler.hosts.robots import MAX_FILE_BYTES, rules_in
 from corpusmith.crawler.judging.policy import Judgement, judged
 from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.page.decoding import decompress
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type, may_be_document
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, has_text
 
 _GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
 _ROBOTS_PATH = "/robots.txt"
@@ -109,12 +109,10 @@ def _from_warc(path: Path, before: int, site_files: _SiteFiles, with_documents: 
         url = normalise(response.url)
         if not url or len(url) > MAX_URL_LENGTH:
             continue
-        download = Download.of(url, CIMultiDict(response.headers), response.body)
+        download = Download.of(url, headers := CIMultiDict(response.headers), response.body)
         if url.endswith((_ROBOTS_PATH, tdmrep.PATH)):
             site_files.note(download)
-        elif is_readable_type(download.content_type) or (
-            with_documents and may_be_document(download.content_type, url)
-        ):
+        elif has_text(url, headers, with_documents):
             yield Capture(site_files.applied_to(download), response.date, before + response.offset)
 
 

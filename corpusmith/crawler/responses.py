@@ -1,7 +1,6 @@
 """What a response means for its link, as far as its status and headers tell."""
 
 import re
-from collections.abc import Mapping
 
 from aiohttp import ClientResponse
 
@@ -12,8 +11,7 @@ from corpusmith.crawler.net.fetcher import Response
 from corpusmith.crawler.page.download import (
     MAX_LIST_BYTES,
     MAX_PAGE_BYTES,
-    is_readable_type,
-    may_be_document,
+    has_text,
     media_type,
 )
 
@@ -67,10 +65,3 @@ def refusal_of(response: Response, is_wanted: bool) -> tuple[str, str] | None:
     if not is_wanted:
         return Outcome.MEDIA_TYPE, response.headers.get("Content-Type", "")
     return None if response.is_whole else (Outcome.TOO_LARGE, "")
-
-
-def has_text(url: str, headers: Mapping[str, str], with_documents: bool) -> bool:
-    content_type = headers.get("Content-Type", "")
-    return is_readable_type(content_type) or (
-        with_documents and may_be_document(content_type, url, headers.get("Content-Disposition", ""))
-    )

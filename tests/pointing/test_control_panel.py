@@ -40,6 +40,9 @@ def test_refresh_history_editing_download_and_deletion(crawler, site):
         expect(page.locator("#xml-answer")).to_contain_text("line 2: <recrd> is no rule")
         assert file.read_text() == xml
         editor.fill(xml.replace('"name"', '"název"'))
+        file.write_text(xml.replace("price", "cost", 1))
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator("#xml-answer")).to_contain_text("changed elsewhere")
         page.get_by_role("button", name="Save").click()
         expect(page.locator("#xml-answer")).to_have_text("Saved shop/items.")
         with page.expect_download() as download:

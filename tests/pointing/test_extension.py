@@ -1,10 +1,13 @@
 """Sites are on 127.0.0.1 here. Elsewhere only a real press of the button gives the extension access to a tab."""
 
+import signal
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.examples import flats_sites
 from tests.support.extension import open_clicker
+from tests.support.server import Server
 from tests.support.web import Reply
 
 TITLES = ["Byt 2+kk, Veveří", "Byt 3+1, Žabovřesky", "Byt 4+kk, Královo Pole"]
@@ -113,6 +116,7 @@ def test_fields_are_corrected_and_the_preview_is_what_the_server_gets(clicker, s
     clicker.press("Fold the panel away")
     clicker.press("Unfold the panel")
     clicker.press("Start again")
+    clicker.press("Drop all picks?")
     expect(clicker.panel.get_by_label("Name of the field")).to_have_count(0)
     assert clicker.server.ask("/api/projects").json["projects"] == []
 
@@ -155,3 +159,37 @@ def test_the_command_writes_the_extension_only_where_nothing_else_is(crawler):
     assert "Load unpacked" in crawler.run("extension", "here").out
     crawler.run("extension", "here")
     assert "holds other files" in crawler.run("extension", ".", status=2).err
+
+
+def test_values_that_scripts_fill_in_choose_the_browser_even_under_a_modal_dialog(clicker, site):
+    rows = "".join(
+        f"<li><h3>{name}</h3><b>{price}</b>" for name, price in (("Tea", "5 Kč"), ("Mug", "…"), ("Pot", "…"))
+    )
+    script = "document.querySelectorAll('b').forEach((b, at) => (b.textContent = `${5 + at} Kč`)); ask.showModal()"
+    dialog = "<dialog id=ask><form method=dialog><button>OK</button></form></dialog>"
+    site["/"] = f"<ul>{rows}</ul>{dialog}<script>{script}</script>"
+    clicker.begin(site.url())
+    clicker.choose_mode("Browse")
+    clicker.page.get_by_role("button", name="OK").click()
+    clicker.choose_mode("Values")
+    clicker.pick("5 Kč")
+    clicker.expect_verdict("in a browser")
+    clicker.expect_rows(["price"], ["5 Kč"], ["6 Kč"], ["7 Kč"])
+    clicker.choose_mode("Next page")
+    clicker.page.get_by_text("Tea").click()
+    expect(clicker.panel.locator("#notice")).to_have_text("That is no link or button.")
+
+
+def test_picks_survive_a_restart_of_the_server_and_counted_pages_are_read_once(clicker, crawler, flats):
+    clicker.begin(flats.url("/search?city=Brno&page=1"))
+    clicker.pick("Byt 3+1")
+    clicker.server.running.signal(signal.SIGTERM).wait()
+    clicker.server = Server(crawler, "--delay", 0, "--allow-network", "127.0.0.1", corpus=False)
+    clicker.page.get_by_text("289 000 €").click()
+    clicker.panel.get_by_label("The server's URL").fill(clicker.server.url)
+    clicker.press("Connect")
+    clicker.choose_mode("Next page")
+    clicker.page.get_by_role("link", name="2", exact=True).click()
+    expect(clicker.panel.get_by_text("Go on to the next pages")).to_be_visible()
+    clicker.save("realty", "flats", flats.url("/search?city=Brno&page={1..3}"))
+    assert [row["title"] for row in stored_rows(clicker, "realty/flats")] == TITLES + LATER_TITLES

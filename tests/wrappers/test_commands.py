@@ -44,7 +44,7 @@ def test_learn_and_apply_on_files_say_what_is_missing(crawler):
     assert good == {"source": "b", "record": "page", "fields": {"name": "Káva", "price": "1 250,50 Kč"}, "typed": typed}
     assert empty["fields"] == {"name": "", "price": ""}
     assert "matches nothing on c" in result.err
-    assert "stopped matching" in crawler.run("wrapper", "apply", "w.xml", "c", status=1).err
+    assert "finds nothing" in crawler.run("wrapper", "apply", "w.xml", "c", status=1).err
     assert "gone cannot be read" in crawler.run("wrapper", "apply", "w.xml", "b", "gone", status=1).err
 
     partial = crawler.run(*learn, "--field", "sku=X-1", "--type", "price=text", status=1)

@@ -26,7 +26,7 @@ _HEADERS = {
 def chosen_token() -> str:
     token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[\w.~+/=-]{16,500}", token, re.ASCII):
-        raise WrongCallError(f"{TOKEN_VARIABLE} must be 16 or more letters and digits.")
+        raise WrongCallError(f"{TOKEN_VARIABLE} must be 16 to 500 letters, digits or signs of _.~+/=-")
     return token
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from typing import TypeVar
+from urllib.parse import quote
 
 from aiohttp import web
 from pydantic import ValidationError
@@ -60,7 +61,8 @@ class PointingRoutes:
         if stored.path.exists() and not saving.replace:
             return refusal(409, f"There is already a wrapper {stored}.")
         stored.save(xml)
-        return web.json_response({"project": stored.project.name, "name": stored.name})
+        refresh = f"projects/{quote(str(stored))}/refresh"
+        return web.json_response({"project": stored.project.name, "name": stored.name, "refresh": refresh})
 
 
 async def _sent(request: web.Request, kind: type[_Draft]) -> _Draft:

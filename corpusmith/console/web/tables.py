@@ -8,7 +8,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from corpusmith.console.web.guard import refusal
-from corpusmith.corpus_io.errors import NotThereError, WrongCallError
+from corpusmith.corpus_io.errors import BusyError, NotThereError, WrongCallError
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
@@ -74,7 +74,11 @@ class ProjectRoutes:
         if summary.last:
             async with stored.project.tables() as tables:
                 history = await tables.refreshes(stored.name, _REFRESHES_SHOWN, _number(request, "before"))
-        more = {"xml": stored.text(), "refreshes": list(map(refresh_as_json, history))}
+        more = {
+            "has_earlier": len(history) == _REFRESHES_SHOWN,
+            "xml": stored.text(),
+            "refreshes": list(map(refresh_as_json, history)),
+        }
         return web.json_response(summary.as_json() | more | {"is_refreshing": is_refreshing})
 
     async def _save(self, request: web.Request) -> web.Response:
@@ -139,7 +143,7 @@ class ProjectRoutes:
 async def _result_of(task: asyncio.Task[Refresh]) -> Refresh:
     await asyncio.wait([task])
     if task.cancelled():
-        raise NotThereError("The wrapper was deleted during its refresh.")
+        raise BusyError("The refresh was ended, as its wrapper was deleted or the server is stopping.")
     return task.result()
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import uvloop
 
 from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import say, tell
-from corpusmith.console.wrappers.showing import counted, outline_lines, print_row
+from corpusmith.console.terminal import counted, say, tell
+from corpusmith.console.wrappers.showing import outline_lines, print_row
 from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rules.manners import Manners
@@ -72,7 +72,7 @@ def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: b
                     tell(f"{source.typed} {error.in_words()}.")
                     continue
                 if interpreter.health.rows.total() == rows_before:
-                    tell(f"The wrapper matches nothing on {source.typed}.")
+                    tell(f"The wrapper matches nothing on {source.typed}: another kind of page, or a changed site.")
                     if PAGE in interpreter.kinds:
                         show(Row.of(PAGE, source.url, interpreter.kinds[PAGE], {}))
 

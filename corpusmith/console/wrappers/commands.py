@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corpusmith.console.common_options import json_option
+from corpusmith.console.common_options import json_option, yes_option
 from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.selection import setting_value
 
@@ -198,7 +198,7 @@ def export(
 
 @wrapper.command()
 @_project_or_stored
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @projects_option
 def delete(name: str, yes: bool, folder: Path | None) -> None:
     """Delete a wrapper or a project, with its tables and their history."""

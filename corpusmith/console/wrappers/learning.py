@@ -10,14 +10,13 @@ from typing import Any
 import uvloop
 
 from corpusmith.console.sources import Source, source_of
-from corpusmith.console.terminal import say, tell
-from corpusmith.console.wrappers.showing import counted, outline_lines
+from corpusmith.console.terminal import counted, say, tell
+from corpusmith.console.wrappers.showing import outline_lines
 from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
 from corpusmith.corpus_io.folder import replace_file
 from corpusmith.corpus_io.xml_file import xml_bytes
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rules.manners import Manners
-from corpusmith.crawler.rules.setting_kinds import read_as
 from corpusmith.scraper.learning.cutting import squeezed
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
@@ -25,7 +24,7 @@ from corpusmith.scraper.learning.paged import paged
 from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Page
 from corpusmith.scraper.rules import attribute_kinds as kinds
-from corpusmith.scraper.rules.elements import PAGE, Start, Wrapper
+from corpusmith.scraper.rules.elements import Pages, Start, Wrapper
 from corpusmith.scraper.rules.templates import as_template
 from corpusmith.scraper.rules.writing import xml_of
 from corpusmith.scraper.running.runner import open_windows, rows_on
@@ -63,16 +62,11 @@ def learn_file(
         found = squeezed(" ".join(text for row in rows for text in row.texts_of(name)))
         if lacking := [value for value in values if squeezed(value) not in found and (name, value) not in missing]:
             tell(f'Warning: the wrapper does not find "{lacking[0][:80]}" as {name}. Try other examples.')
+    if wrapper.all_of(Pages):
+        tell("It found a next page, to which `run` will go on.")
     tell(f"Wrote {output}{f', and kept the earlier one as {output.name}.bak' * bool(earlier.strip())}.")
     if lost := [name for name in examples if name not in {pick.name for pick in picks}]:
         raise CorpusmithError(f"It lacks {counted(len(lost), 'field')}: {', '.join(lost)}.")
-
-
-def _read(kind: object, text: str, option: str) -> Any:
-    try:
-        return read_as(kind, text)
-    except ValueError as error:
-        raise WrongCallError(f"In {option}, {error}.") from None
 
 
 def _examples(fields: Pairs) -> dict[str, list[str]]:
@@ -80,19 +74,19 @@ def _examples(fields: Pairs) -> dict[str, list[str]]:
         raise WrongCallError(f"Give at most {_MOST_EXAMPLES} values, of at most {_LONGEST_EXAMPLE:,} characters.")
     examples = defaultdict(list)
     for name, value in fields:
-        examples[_read(kinds.Name, name, "--field")].append(value)
+        examples[kinds.typed(kinds.Name, name, "--field")].append(value)
     return examples
 
 
 def _corrections(examples: dict[str, list[str]], records: Pairs, types: Pairs) -> dict[str, dict[str, Any]]:
     corrections: dict[str, dict[str, Any]] = defaultdict(dict)
     for record, names in records:
-        if record == PAGE:
-            raise WrongCallError(f'"{PAGE}" is the name of a page\'s own fields. Choose another for --record.')
         for name in filter(str.strip, names.split(",")):
-            corrections[_read(kinds.Name, name, "--record")]["record"] = _read(kinds.Name, record, "--record")
+            corrections[kinds.typed(kinds.Name, name, "--record")]["record"] = kinds.typed(
+                kinds.RecordName, record, "--record"
+            )
     for name, text in types:
-        corrections[_read(kinds.Name, name, "--type")]["type"] = _read(kinds.Type, text, "--type")
+        corrections[kinds.typed(kinds.Name, name, "--type")]["type"] = kinds.typed(kinds.Type, text, "--type")
     if unknown := corrections.keys() - examples.keys():
         raise WrongCallError(f'There is no --field "{min(unknown)}".')
     return dict(corrections)

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from corpusmith.console.terminal import say, say_json, shortened
+from corpusmith.console.terminal import counted, say, say_json, shortened
 from corpusmith.corpus_io.tables import Refresh
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.outline import Kind, kinds_of
 from corpusmith.scraper.running.rows import Row
 
 _SAMPLES, _SAMPLE_LENGTH = 3, 70
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def print_row(row: Row, kinds: Mapping[str, Kind], as_json: bool) -> None:

@@ -9,8 +9,8 @@ import click
 import uvloop
 
 from corpusmith.console.config_file import load_mysql
-from corpusmith.console.terminal import exit_on_signals, harmless, progress_bar, say, say_json, tell
-from corpusmith.console.wrappers.showing import counted, refresh_lines
+from corpusmith.console.terminal import counted, exit_on_signals, harmless, progress_bar, say, say_json, tell
+from corpusmith.console.wrappers.showing import refresh_lines
 from corpusmith.corpus_io.errors import CorpusmithError, NotThereError, WrongCallError
 from corpusmith.corpus_io.folder import replacing
 from corpusmith.corpus_io.tables import Refresh

@@ -1,6 +1,7 @@
 """A fetched page, as the workers get it."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 
 from corpusmith.corpus_io.outcomes import Outcome
@@ -74,6 +75,13 @@ def may_be_document(content_type: str, *names: str) -> bool:
     """Servers often send documents as bytes of no type. Then their URL or their file's name tells."""
     kind = media_type(content_type)
     return kind in _DOCUMENT_TYPES or (bool(_UNKNOWN_TYPE.fullmatch(kind)) and any(map(_DOCUMENT_NAME.search, names)))
+
+
+def has_text(url: str, headers: Mapping[str, str], with_documents: bool) -> bool:
+    content_type = headers.get("Content-Type", "")
+    return is_readable_type(content_type) or (
+        with_documents and may_be_document(content_type, url, headers.get("Content-Disposition", ""))
+    )
 
 
 def document_type(content: bytes) -> str | None:

@@ -1,11 +1,13 @@
 """The text of one element, as a reader sees it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 
 from selectolax.lexbor import LexborNode
 
 from corpusmith.crawler.page.text import clean_line
 
+_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 UNSEEN_TAGS = frozenset({"script", "style", "template", "noscript", "svg", "head", "iframe", "-comment"})
 INLINE_TAGS = frozenset(
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd label mark nobr q s samp small span strike "  # noqa: SIM905
@@ -53,3 +55,11 @@ def _parts(element: LexborNode, first: str = "first_child", following: str = "ne
                 yield ""
             open_elements.append((getattr(node, following), is_block))
             node = getattr(node, first)
+
+
+def is_hidden(attributes: Mapping[str, str | None]) -> bool:
+    if "hidden" in attributes:
+        # React streams finished content in <div hidden id="S:0"> and moves it into place.
+        return attributes["hidden"] != "until-found" and not (attributes.get("id") or "").startswith("S:")
+    style = (attributes.get("style") or "").lower()
+    return ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style) is not None

@@ -52,7 +52,7 @@ globalThis.corpusmithActions ??= (() => {
       element.checked = false;
     } else if (element.matches("select")) {
       const options = [...element.options];
-      const chosen = options.find((o) => tidy(o.label) === tidy(value)) ?? options.find((o) => o.value === value);
+      const chosen = options.find((o) => o.value === value) ?? options.find((o) => tidy(o.label) === tidy(value));
       if (!chosen) throw `the list has no option "${value}"`;
       chosen.selected = true;
     } else {

@@ -47,7 +47,7 @@ class Settings(BaseModel):
     url_files: tuple[kinds.File, ...] = _setting("URLFile", "A file of start URLs, one a line.", ())
     patterns: tuple[kinds.Pattern, ...] = _setting(
         "RexExp",
-        "A link is followed if any of these is found in its normal form. Also spelled `RegExp`.",
+        "A link is followed if any of these is found in its normal form. In XML also spelled `RegExp`.",
         (),
         shown_default="the start URLs' sites, with or without `www.`",
     )

@@ -1,40 +1,39 @@
 // What the page's clicks and the panel's controls do.
 
+import { callWithPages, show } from "./pages.js";
 import { call, pair, panelUrl } from "./server.js";
 import { blank, change, revise, stateOf } from "./session.js";
 
-async function show(state, { url, html }) {
-  state.draft.shown = (await call(`pointing/page?${new URLSearchParams({ url })}`, html)).page;
-  return state.draft.shown;
-}
-
 // A page's own scripts cannot send these, but its process can: so none of them saves or reveals anything.
 export const FROM_PAGE = {
+  // The page has changed by itself. That moves the lights, and nothing else.
   look: (tab, sent) =>
-    revise(tab, async (state) => {
-      if (state.listUrl === sent.url && sent.isNew) state.draft.shows_detail = false;
-      await show(state, sent);
+    change(tab, async (state) => {
+      const { draft } = state;
+      if (state.listUrl === sent.url && sent.isNew) draft.shows_detail = false;
+      await show(tab, draft, sent);
+      if (draft.fields.length) state.lights = (await callWithPages(tab, "pointing/sketch", draft)).lights;
     }),
 
   pick: (tab, sent) =>
     revise(tab, async (state) => {
       const { draft, mode } = state;
-      const mark = { page: await show(state, sent), number: sent.number };
+      const mark = { page: await show(tab, state.draft, sent), number: sent.number };
       if (mode === "field") draft.fields.push({ ...mark, id: ++state.lastId, on_detail: draft.shows_detail });
       if (mode === "next") draft.next = mark;
       if (mode === "detail") {
         Object.assign(draft, { detail: mark, shows_detail: true });
         state.listUrl = sent.url;
       }
-      Object.assign(state, { mode: "field", saved: null });
+      state.mode = "field";
     }),
 
   step: (tab, sent) =>
-    change(tab, async (state) => {
+    revise(tab, async (state) => {
       const { steps } = state.draft;
       const { number, action, value, label } = sent;
       if (action === "fill" && steps.at(-1)?.number === number) steps.pop();
-      steps.push({ page: await show(state, sent), number, action, value, label });
+      steps.push({ page: await show(tab, state.draft, sent), number, action, value, label });
       if (sent.isLast) state.mode = "field";
     }),
 
@@ -45,10 +44,11 @@ const fieldsOf = (state, ids) => state.draft.fields.filter((field) => ids.includ
 
 export const FROM_PANEL = {
   pair: (tab, { url }) =>
-    change(tab, async (state) => {
+    revise(tab, async (state) => {
       await pair(url);
-      Object.assign(state, { needsPairing: false, notice: "" });
+      state.needsPairing = false;
     }),
+  widen: async (tab) => void (await chrome.tabs.sendMessage(tab, { widen: true }, { frameId: 0 })),
   mode: (tab, { mode }) => change(tab, (state) => Object.assign(state, { mode, notice: "" })),
   fold: (tab, { isFolded }) => change(tab, (state) => (state.isFolded = isFolded)),
   close: (tab) => change(tab, (state) => (state.isOn = false)),
@@ -66,24 +66,23 @@ export const FROM_PANEL = {
   async back(tab) {
     const { listUrl } = await stateOf(tab);
     await revise(tab, ({ draft }) => (draft.shows_detail = false));
-    if ((await chrome.tabs.get(tab)).url !== listUrl) await chrome.tabs.sendMessage(tab, { goBack: true }, { frameId: 0 });
+    await chrome.tabs.sendMessage(tab, { backTo: listUrl }, { frameId: 0 });
   },
 
   projects: async () => (await call("projects")).projects.map((project) => project.name),
 
   async save(tab, { run, ...choices }) {
-    const wrapper = await call("pointing/save", { ...(await stateOf(tab)).draft, ...choices });
-    await change(tab, (state) => (state.saved = { wrapper, isRunning: run }));
-    if (run) firstRefresh(tab, wrapper);
+    const { draft } = await change(tab, (state) => Object.assign(state, { choices, saved: null }));
+    const { refresh, ...wrapper } = await callWithPages(tab, "pointing/save", { ...draft, ...choices });
+    const id = crypto.randomUUID();
+    await change(tab, (state) => (state.saved = { id, wrapper, isRunning: run }));
+    if (run) firstRefresh(tab, id, refresh);
   },
 
   openPanel: async (tab) => void (await chrome.tabs.create({ url: await panelUrl((await stateOf(tab)).saved.wrapper) })),
 };
 
-async function firstRefresh(tab, wrapper) {
-  const path = `projects/${[wrapper.project, wrapper.name].map(encodeURIComponent).join("/")}/refresh`;
-  const made = await call(path, "").catch((error) => ({ error: error.message }));
-  await change(tab, (state) => {
-    if (state.saved) state.saved = { wrapper, error: made.error, health: made.health };
-  });
+async function firstRefresh(tab, id, path) {
+  const { error, health } = await call(path, "").catch((error) => ({ error: error.message }));
+  await change(tab, ({ saved }) => saved?.id === id && Object.assign(saved, { isRunning: false, error, health }));
 }

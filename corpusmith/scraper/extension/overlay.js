@@ -7,6 +7,7 @@ globalThis.corpusmithOverlay ??= (() => {
   host.attachShadow({ mode: "closed" }).append(canvas, frame);
   host.style.cssText = "all: initial !important; position: fixed !important; z-index: 2147483647 !important";
   canvas.style.cssText = "position: fixed; inset: 0; pointer-events: none";
+  host.popover = "manual";
   frame.title = "Corpusmith";
   // The page makes room by a sheet of ours, so that its own markup stays as it is.
   const room = new CSSStyleSheet();
@@ -23,7 +24,17 @@ globalThis.corpusmithOverlay ??= (() => {
     pen.strokeRect(...box);
   }
 
+  // A modal dialog covers and disables all that is not inside it.
+  function stayOnTop() {
+    const home = [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.documentElement;
+    if (host.parentNode === home) return;
+    host.isConnected ? home.moveBefore(host, null) : home.append(host);
+    host.togglePopover(false);
+    host.togglePopover(true);
+  }
+
   function draw() {
+    stayOnTop();
     Object.assign(canvas, { width: innerWidth * devicePixelRatio, height: innerHeight * devicePixelRatio });
     Object.assign(canvas.style, { width: `${innerWidth}px`, height: `${innerHeight}px` });
     const pen = canvas.getContext("2d");
@@ -43,10 +54,7 @@ globalThis.corpusmithOverlay ??= (() => {
     frame.style.cssText = `position: fixed; right: 0; border: 0; box-shadow: 0 0 12px #0005; ${size}`;
     room.replaceSync(state.isFolded ? "" : `html { margin-right: ${WIDTH}px !important; width: auto !important }`);
     if (!document.adoptedStyleSheets.includes(room)) document.adoptedStyleSheets.push(room);
-    if (!host.isConnected) {
-      frame.src = `${chrome.runtime.getURL("panel.html")}#${state.key}`;
-      document.documentElement.append(host);
-    }
+    if (!host.isConnected) frame.src = `${chrome.runtime.getURL("panel.html")}#${state.key}`;
     timer ??= setInterval(draw, 300); // the page may move things by itself
     draw();
   }
@@ -61,7 +69,7 @@ globalThis.corpusmithOverlay ??= (() => {
   function hover(element) {
     if (element === hovered) return;
     hovered = element;
-    draw();
+    if (timer) draw();
   }
 
   addEventListener("scroll", () => timer && draw(), { capture: true, passive: true });

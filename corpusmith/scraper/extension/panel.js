@@ -62,6 +62,11 @@ function showCheck(check) {
   byId("check").className = error || lost?.length ? "bad" : remark ? "doubtful" : runtime ? "good" : "";
 }
 
+function askTwice(isAsking) {
+  byId("restart").classList.toggle("danger", isAsking);
+  byId("restart").textContent = isAsking ? "Drop all picks?" : "Start again";
+}
+
 byId("pairing").onsubmit = async (event) => {
   event.preventDefault();
   const url = event.target.elements.url.value, parts = URL.parse(url.trim());
@@ -71,12 +76,20 @@ byId("pairing").onsubmit = async (event) => {
   event.target.reset();
 };
 for (const button of byId("modes").children) button.onclick = () => ask("mode", { mode: button.value });
-for (const name of ["restart", "close", "back"]) byId(name).onclick = () => ask(name);
+for (const name of ["close", "back"]) byId(name).onclick = () => ask(name);
+byId("restart").onclick = ({ target }) => {
+  const isSure = target.classList.contains("danger") || !state.preview;
+  askTwice(!isSure);
+  if (isSure) ask("restart").then(() => byId("saving").reset());
+};
+byId("restart").onblur = () => askTwice(false);
+// The focus is often here while the pointer is on the page.
+addEventListener("keydown", ({ key, target }) => key === "ArrowUp" && !target.matches("input, select, textarea") && ask("widen"));
 for (const name of ["fold", "unfold"]) byId(name).onclick = () => ask("fold", { isFolded: name === "fold" });
 for (const name of ["to-saving", "cancel"]) {
   byId(name).onclick = () => {
     isSaving = name === "to-saving";
-    if (isSaving) prepareSaving(state.preview);
+    if (isSaving) prepareSaving(state);
     show();
   };
 }

@@ -4,15 +4,18 @@ globalThis.corpusmithPicker ??= (() => {
   const overlay = corpusmithOverlay;
   // No other document has these numbers, so the server can tell a later snapshot of this one.
   const firstNumber = (1e6 + Math.floor(Math.random() * 1e8)) * 1e7;
+  let looking = null, reportedUrl = null;
   let state = { isOn: false }, pointed = null, widened = null, typedIn = null, submittedAt = -Infinity, isPassing = false;
 
   const isPicking = () => state.isOn && ["field", "next", "detail"].includes(state.mode);
   const isRecording = () => state.isOn && state.mode === "form";
   // A page's scripts can make up events, but not trusted ones.
   const isUsers = (event) => event.isTrusted && event.target !== overlay.host;
+  const looksClickable = (element) => element.closest(CLICKABLE) || getComputedStyle(element).cursor === "pointer";
   const send = (name, more) => chrome.runtime.sendMessage({ name, key: state.key, ...more }).catch(overlay.hide);
 
   function report(name, element, more = {}) {
+    reportedUrl = location.href;
     const html = corpusmithSnapshot.take({ skip: overlay.host, firstNumber });
     return send(name, { url: location.href, html, number: element && corpusmithSnapshot.numberOf(element), ...more });
   }
@@ -37,11 +40,29 @@ globalThis.corpusmithPicker ??= (() => {
     if (state.isOn) overlay.hover(widened);
   }
 
+  function widen() {
+    if (!widened?.parentElement || widened.parentElement === document.body) return false;
+    overlay.hover((widened = widened.parentElement));
+    return true;
+  }
+
+  // What the page adds or swaps by itself must light up too.
+  function lookSoon(milliseconds) {
+    looking ??= setTimeout(async () => {
+      const isWanted = state.isOn && !document.hidden && Object.keys(state.colours).length;
+      if (isWanted) await report("look", null, { isNew: location.href !== reportedUrl });
+      looking = null;
+    }, milliseconds);
+  }
+
   async function onPick(event) {
     onMove(event);
-    const element = widened, { mode, lights, colours } = state, number = corpusmithSnapshot.numberOf(element);
-    if (mode === "field" && Object.entries(lights).some(([key, numbers]) => key in colours && numbers.includes(number))) {
+    const element = widened, { mode, lights, colours } = state;
+    if (mode === "field" && Object.keys(colours).some((id) => lights[id]?.map(corpusmithSnapshot.elementOf).includes(element))) {
       return send("notice", { text: "That is a field already." });
+    }
+    if (mode !== "field" && !(looksClickable(element) || element.querySelector(CLICKABLE)?.textContent.trim() === element.textContent.trim())) {
+      return send("notice", { text: "That is no link or button." });
     }
     await report("pick", element);
     if (mode !== "detail") return;
@@ -53,7 +74,8 @@ globalThis.corpusmithPicker ??= (() => {
   }
 
   function labelOf(element) {
-    const words = element.labels?.[0]?.firstChild?.textContent ?? (element.matches("input, select, textarea") ? "" : element.innerText);
+    const label = element.labels?.[0]?.textContent.replace(element.textContent, "");
+    const words = label ?? (element.matches("input, select, textarea") ? "" : element.innerText);
     return (words?.trim() || element.ariaLabel || element.placeholder || element.name || element.value || "").slice(0, 40);
   }
 
@@ -81,7 +103,7 @@ globalThis.corpusmithPicker ??= (() => {
       report("step", element, { action: "submit", value: "", label: "", isLast: true });
     } else if (event.type === "click" && event.timeStamp - submittedAt > 200) { // Enter also clicks the form's button
       const isControl = element.closest("label, select, textarea, input");
-      const button = element.closest(CLICKABLE) ?? (!isControl && getComputedStyle(element).cursor === "pointer" ? element : null);
+      const button = element.closest(CLICKABLE) ?? (!isControl && looksClickable(element) ? element : null);
       if (!button) return;
       noteFilled();
       const isLast = Boolean(button.form) && ["submit", "image"].includes(button.type);
@@ -93,13 +115,10 @@ globalThis.corpusmithPicker ??= (() => {
     if (isPassing || !isUsers(event)) return;
     if (isRecording()) return onRecorded(event);
     if (!isPicking() || ["input", "change"].includes(event.type) || event.button > 1) return;
-    if (event.type === "keydown") {
-      if (event.key !== "ArrowUp" || !widened?.parentElement) return;
-      overlay.hover((widened = widened.parentElement));
-    }
+    if (event.type === "keydown" && !(event.key === "ArrowUp" && widen())) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (event.type !== "click") return;
+    if (event.type !== "click" || event.detail > 1) return;
     focus(); // so that a name that is being typed in the panel is taken
     onPick(event);
   }
@@ -108,17 +127,26 @@ globalThis.corpusmithPicker ??= (() => {
   for (const type of ["pointerdown", "pointerup", "mousedown", "mouseup", "click", "keydown", "input", "change"]) {
     addEventListener(type, onEvent, true);
   }
-  addEventListener("pageshow", (event) => event.persisted && state.isOn && report("look", null, { isNew: true }));
+  addEventListener("pageshow", () => (reportedUrl = null));
+  for (const type of ["pageshow", "popstate", "visibilitychange"]) addEventListener(type, () => lookSoon(300));
+  const isContent = (node) => node instanceof Element && node !== overlay.host;
+  const observer = new MutationObserver((records) => records.some((one) => [...one.addedNodes].some(isContent)) && lookSoon(1500));
 
   chrome.runtime.onMessage.addListener((message, _, reply) => {
     reply(overlay.host.isConnected);
-    if (message.goBack) history.back();
+    if (message.widen) widen();
+    if (message.backTo) message.backTo === location.href ? lookSoon(0) : history.back();
     if (!message.key) return;
     const isNew = !state.isOn;
     state = message;
-    if (!state.isOn) return overlay.hide();
+    if (!state.isOn) {
+      observer.disconnect();
+      return overlay.hide();
+    }
     overlay.show(state);
-    if (isNew && Object.keys(state.colours).length) report("look", null, { isNew });
+    if (!isNew) return;
+    observer.observe(document, { childList: true, subtree: true });
+    lookSoon(0);
   });
   return true;
 })();

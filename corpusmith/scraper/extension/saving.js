@@ -6,7 +6,11 @@ import { ask } from "./messages.js";
 const form = byId("saving");
 const { project, wrapper, urls, interval, run, replace } = form.elements;
 
-export async function prepareSaving({ url, tables }) {
+export async function prepareSaving({ preview: { url, tables }, choices }) {
+  if (choices && !project.value) {
+    for (const name of ["project", "wrapper", "interval"]) form.elements[name].value = choices[name];
+    urls.value = choices.urls.join("\n");
+  }
   project.value ||= new URL(url).hostname.replace(/^www\./, "").replace(/[^\w.-]/g, "").slice(0, 50);
   wrapper.value ||= tables.map((table) => table.record).find((name) => name !== "page") ?? "pages";
   if (urls.value === urls.defaultValue) urls.value = urls.defaultValue = url;

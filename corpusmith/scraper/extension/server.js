@@ -2,7 +2,7 @@
 
 chrome.storage.local.setAccessLevel({ accessLevel: "TRUSTED_CONTEXTS" });
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -16,6 +16,7 @@ export class Refusal extends Error {
 const paired = async () => (await chrome.storage.local.get("server")).server;
 
 export async function call(path, sent, server = undefined) {
+  const isKnown = !server;
   if (!(server ??= await paired())) throw new Refusal("", 401);
   const body = typeof sent === "object" ? JSON.stringify(sent) : sent;
   const headers = { Authorization: `Bearer ${server.token}` };
@@ -27,7 +28,7 @@ export async function call(path, sent, server = undefined) {
       throw new Refusal(`Nothing answers at ${server.base}. Is \`corpusmith serve\` running?`, 0);
     });
     const answer = await response.json().catch(() => ({}));
-    if (response.status === 401) throw new Refusal("The server has another token now. Paste the URL that it printed.", 401);
+    if (response.status === 401) throw new Refusal(`The server has another token${isKnown ? " now" : ""}. Paste the URL that it printed.`, 401);
     if (!response.ok) throw new Refusal(answer.error ?? `The server answered ${response.status}.`, response.status);
     return answer;
   } finally {

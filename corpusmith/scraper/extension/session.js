@@ -1,7 +1,7 @@
 // What is being built in one tab. It lives in the browser's session storage, so it outlasts pages and this worker.
 
 import { colourOf } from "./colours.js";
-import { call } from "./server.js";
+import { callWithPages, forgetPages } from "./pages.js";
 
 const queues = new Map();
 
@@ -12,11 +12,12 @@ export const blank = () => ({
   preview: null,
   lights: {},
   check: null,
+  choices: null,
   saved: null,
 });
 
 export const stateOf = async (tab) => (await chrome.storage.session.get(`${tab}`))[tab];
-export const forget = (tab) => chrome.storage.session.remove(`${tab}`);
+export const forget = (tab) => Promise.all([chrome.storage.session.remove(`${tab}`), forgetPages(tab)]);
 
 // Changes follow one another. One that throws leaves the state as it was, but for the notice.
 export function change(tab, edit) {
@@ -26,7 +27,7 @@ export function change(tab, edit) {
     try {
       await edit(state);
     } catch (error) {
-      state = { ...before, notice: error.message, needsPairing: Boolean(error.needsPairing) };
+      state = { ...before, notice: error.message, needsPairing: Boolean(error.needsPairing || before.needsPairing) };
     }
     await chrome.storage.session.set({ [tab]: state });
     const { isOn, mode, isFolded, lights, key, needsPairing } = state;
@@ -46,13 +47,13 @@ export async function revise(tab, edit) {
     state.notice = "";
     await edit(state);
     const { fields } = state.draft;
-    const sketch = fields.length ? await call("pointing/sketch", state.draft) : null;
+    const sketch = fields.length ? await callWithPages(tab, "pointing/sketch", state.draft) : null;
     // A suggested name stays, whatever else is picked or removed later.
     for (const { id, name } of sketch?.tables.flatMap((table) => table.fields) ?? []) {
       fields.find((field) => field.id === id).name = name;
     }
     revision = ++state.revision;
-    Object.assign(state, { preview: sketch, lights: sketch?.lights ?? {}, check: sketch && { isRunning: true } });
+    Object.assign(state, { saved: null, preview: sketch, lights: sketch?.lights ?? {}, check: sketch && { isRunning: true } });
   });
   if (revision && draft.fields.length) check(tab, draft, revision);
 }
@@ -60,7 +61,7 @@ export async function revise(tab, edit) {
 async function check(tab, draft, revision) {
   await new Promise((resolve) => setTimeout(resolve, 250));
   if ((await stateOf(tab))?.revision !== revision) return;
-  const { tables, ...verdict } = await call("pointing/check", draft).catch((error) => ({ error: error.message }));
+  const { tables, ...verdict } = await callWithPages(tab, "pointing/check", draft).catch((error) => ({ error: error.message }));
   await change(tab, (state) => {
     if (state.revision !== revision) return;
     state.check = verdict;

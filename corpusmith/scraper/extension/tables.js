@@ -4,7 +4,6 @@ import { colourOf } from "./colours.js";
 import { byId, counted, element } from "./dom.js";
 import { ask } from "./messages.js";
 
-const TYPES = ["text", "integer", "number", "yes/no", "date", "price", "area", "length", "weight", "url"];
 const READINGS = { text: "words", link: "its link", picture: "picture" };
 const edit = (ids, changes) => ask("edit", { ids, changes });
 let built = "", updates = [];
@@ -43,14 +42,19 @@ function card(table, at) {
     count.textContent = isRecord ? counted(total, "record") : "";
     rows.replaceChildren(
       element("tr", {}, ...fields.map((field) => element("th", {}, field.name))),
-      ...values.map((cells) => element("tr", {}, ...cells.map((text) => element("td", { title: text, dir: "auto" }, text)))),
+      ...values.map((cells) => element("tr", {}, ...cells.map((cell, index) => cellOf(cell, fields[index])))),
     );
   });
   const lines = table.fields.map((field, index) => fieldLine(field, (tables) => tables[at].fields[index], table));
   return element("div.card", {}, element("div.line.title", {}, title, count), ...lines, element("div.rows", {}, rows));
 }
 
-function fieldLine({ id, readings, is_list }, fieldIn, table) {
+function cellOf({ text, typed }, { type }) {
+  const title = typed === null ? `${text}\nThis is no ${type}, so only its text is kept.` : [text, typed].filter(Boolean).join("\n");
+  return element(typed === null ? "td.untyped" : "td", { title, dir: "auto" }, text);
+}
+
+function fieldLine({ id, readings, types, is_list }, fieldIn, table) {
   const control = (made, name, more = {}) => bound(made, (tables) => fieldIn(tables)[name], (value) => edit([id], { [name]: value, ...more }));
   const repeats = table.record !== "page" || is_list;
   const title = repeats ? "Take it out of its record: read it once on the page" : "Read it wherever it repeats";
@@ -62,7 +66,7 @@ function fieldLine({ id, readings, is_list }, fieldIn, table) {
     swatch,
     control(element("input", { ariaLabel: "Name of the field" }), "name"),
     readings.length > 1 ? control(choice("What to read", readings, READINGS), "reads", { type: null }) : null,
-    control(choice("Type", TYPES), "type"),
+    control(choice("Type", types), "type"),
     element("button.small", { title, onclick: () => edit([id], { repeats: !repeats, record: "" }) }, repeats ? "Only once" : "Repeat"),
     remover(id),
   );

@@ -1,6 +1,7 @@
 // The service worker: turns the extension on for one tab, and passes each message to its action.
 
 import { FROM_PAGE, FROM_PANEL } from "./actions.js";
+import { forgetAllPages } from "./pages.js";
 import { call } from "./server.js";
 import { change, forget, stateOf } from "./session.js";
 
@@ -29,6 +30,7 @@ chrome.tabs.onUpdated.addListener(async (tab, { status }) => {
 });
 
 chrome.tabs.onRemoved.addListener(forget);
+chrome.runtime.onStartup.addListener(forgetAllPages);
 
 async function answer({ name, key, ...sent }, sender) {
   const tab = sender.tab?.id;

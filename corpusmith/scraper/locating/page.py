@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import regex
@@ -12,7 +12,7 @@ from corpusmith.corpus_io.urls import resolve
 from corpusmith.crawler.net.failures import unreadable_as_failure
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.crawler.page.links import base_of
-from corpusmith.crawler.page.node_text import UNSEEN_TAGS, lines_of, text_of
+from corpusmith.crawler.page.node_text import UNSEEN_TAGS, is_hidden, lines_of, text_of
 from corpusmith.crawler.page.tree import decode, parse_html
 from corpusmith.crawler.rendering.marks import BOX, NUMBER
 from corpusmith.scraper.locating.spans import spell_out_spans
@@ -20,7 +20,6 @@ from corpusmith.scraper.locating.spans import spell_out_spans
 _NAMING_ATTRIBUTE = re.compile(
     r"itemprop|property|role|rel|name|headers|data-(test|qa|cy|auto|hook|component|field|label|th$|role|module)[\w-]*"
 )
-_HIDDEN_STYLE = re.compile(r"display: *none|visibility: *hidden")
 _MARKS_OF_A_KIND, _LONGEST_MARK = 8, 60
 
 
@@ -120,7 +119,7 @@ class Element:
         """Without a browser, only as far as its markup says."""
         if self.get(NUMBER):
             return not self.get(BOX)
-        return any("hidden" in one.attributes or _HIDDEN_STYLE.search(one.get("style")) for one in self.upwards())
+        return any(is_hidden(one.attributes) for one in self.upwards())
 
     def holds(self, other: "Element") -> bool:
         return any(element is self for element in other.upwards())
@@ -165,6 +164,10 @@ def words_in(name: str) -> frozenset[str]:
     return frozenset(
         word.lower() for word in regex.findall(r"\p{Lu}?\p{Ll}{2,}|\p{Lu}{3,}(?!\p{Ll})", name) if len(word) > 2
     )
+
+
+def words_of(marks: Iterable[str]) -> frozenset[str]:
+    return words_in(" ".join(mark.rpartition("=")[2] for mark in marks))
 
 
 def _marks_of(attributes: dict[str, str | None]) -> tuple[str, ...]:

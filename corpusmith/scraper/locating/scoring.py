@@ -1,11 +1,10 @@
 """How well an element fits a locator, from 0 to 1."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, any_of
-from corpusmith.scraper.locating.page import Element, words_in
+from corpusmith.scraper.locating.page import Element, words_of
 from corpusmith.scraper.locating.spans import CELLS
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
@@ -150,13 +149,9 @@ def mark_likeness(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
     """A renamed class often keeps a word: `price` becomes `product-price`."""
     shared = sum(map(_weight, set(wanted) & set(found)))
     exact = shared / (sum(map(_weight, wanted)) + 0.25 * len(set(found) - set(wanted)))
-    words = _words(wanted)
-    return max(exact, 0.5 * len(words & _words(found)) / len(words)) if words else exact
+    words = words_of(wanted)
+    return max(exact, 0.5 * len(words & words_of(found)) / len(words)) if words else exact
 
 
 def _weight(mark: str) -> float:
     return 1 if mark[0] == "." else 2
-
-
-def _words(marks: Iterable[str]) -> frozenset[str]:
-    return words_in(" ".join(mark.rpartition("=")[2] for mark in marks))

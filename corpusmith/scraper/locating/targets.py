@@ -75,6 +75,11 @@ def link_of(element: Element) -> str | None:
     return as_requested(reference, element.page.base) if reference and reference[0] != "#" else None
 
 
+def link_at(element: Element) -> Element | None:
+    """The link around it, or else the first in it."""
+    return next(filter(link_of, [element.closest("a") or element, *element.select("a[href]")]), None)
+
+
 def with_siblings(roots: Sequence[Element]) -> list[Scope]:
     """Each record runs up to the next. The last is no longer than the longest, or it would take in a footer."""
     places = {

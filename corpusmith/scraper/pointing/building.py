@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.crawler.rules.setting_kinds import read_as
 from corpusmith.scraper.learning.learner import Pick, Repeats, learn
 from corpusmith.scraper.learning.paged import control_rule, paged
 from corpusmith.scraper.locating.cuts import Cut
@@ -14,9 +13,9 @@ from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.pointing.carrying import carried
 from corpusmith.scraper.pointing.clicks import control_around, name_for, readings_of
-from corpusmith.scraper.pointing.draft import Draft, FormStep, MarkedField, Snapshots
+from corpusmith.scraper.pointing.draft import NUMBERS_A_DOCUMENT, Draft, FormStep, MarkedField, Snapshots
 from corpusmith.scraper.rules import elements as rules
-from corpusmith.scraper.rules.attribute_kinds import Name
+from corpusmith.scraper.rules.attribute_kinds import Name, RecordName, typed
 from corpusmith.scraper.running.forms import is_submit_button
 
 
@@ -42,8 +41,6 @@ class Built:
     detail_steps: list[rules.Rule] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
     """What is not on these pages."""
-    changed: int = 0
-    """The fields that have another value here."""
     needs_scripts: bool = False
 
 
@@ -60,6 +57,12 @@ class Intent:
         clicked = [*main, *(control.page for control in (self.link, self.next) if control)]
         if not clicked:
             raise WrongCallError("Click on a value that you want.")
+        for first, *others in filter(None, (self._on(False), self._on(True))):
+            element, cut = first.pick.elements[0], first.pick.cut
+            for page in {other.pick.elements[0].page for other in others}:
+                if page.url != element.page.url and not carried(element, cut, page):
+                    raise WrongCallError("This is another kind of page. Go back, and reach it by a Detail link.")
+        self.document = draft.fields[0].number // NUMBERS_A_DOCUMENT if draft.fields else 0
         self.pages = Pages(clicked[0], next(iter(detail), None) if self.link else None)
         self.url = snapshots.page(draft.steps[0].page).url if draft.steps else clicked[0].url
 
@@ -86,7 +89,6 @@ class Intent:
         for pick in (wish.pick for wish in wishes):
             if page and (element := carried(pick.elements[0], pick.cut, page)):
                 picks.append(replace(pick, elements=[element]))
-                built.changed += pick.cut.parts_of(element) != pick.cut.parts_of(pick.elements[0])
             else:
                 built.lost.append(pick.name)
         return picks
@@ -100,7 +102,8 @@ class Intent:
 
 
 def _wishes(draft: Draft, snapshots: Snapshots) -> Iterator[Wish]:
-    given = [_name(marked.name) for marked in draft.fields if marked.name]
+    names = {marked.id: typed(Name, marked.name, "a field's name") for marked in draft.fields if marked.name}
+    given, picked = list(names.values()), set()
     if twice := next((name for name in given if given.count(name) > 1), None):
         raise WrongCallError(f'Two fields are called "{twice}". Rename one.')
     taken = set(given)
@@ -108,23 +111,16 @@ def _wishes(draft: Draft, snapshots: Snapshots) -> Iterator[Wish]:
         readings = readings_of(snapshots.element(marked))
         reads = marked.reads if marked.reads in readings else next(iter(readings))
         element, cut = readings[str(reads)]
-        taken.add(name := _name(marked.name) if marked.name else name_for(element, cut, taken))
+        taken.add(name := names.get(marked.id) or name_for(element, cut, taken))
         if marked.on_detail:
             repeats = Repeats.AS_LIST if marked.repeats else Repeats.NO
         else:
             repeats = Repeats.NO if marked.repeats is False else Repeats.AS_RECORDS
-        if (record := _name(marked.record) if marked.record else "") == rules.PAGE:
-            raise WrongCallError(
-                f'"{rules.PAGE}" is the name of the page\'s own fields. Choose another for the record.'
-            )
+        record = typed(RecordName, marked.record, "a record's name") if marked.record else ""
+        if (element, cut) in picked:
+            raise WrongCallError("That is a field already.")
+        picked.add((element, cut))
         yield Wish(marked, Pick(name, [element], cut, repeats, marked.type, record), list(readings), str(reads))
-
-
-def _name(text: str) -> str:
-    try:
-        return str(read_as(Name, text))
-    except ValueError as error:
-        raise WrongCallError(f"{error}.") from None
 
 
 def _form_rule(step: FormStep, element: Element) -> rules.Rule:

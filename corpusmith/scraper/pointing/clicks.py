@@ -10,8 +10,8 @@ from corpusmith.scraper.learning.occurrences import without_bare_markup
 from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.finder import Scope
-from corpusmith.scraper.locating.page import Element, words_in
-from corpusmith.scraper.locating.targets import CLICKABLE, link_of
+from corpusmith.scraper.locating.page import Element, words_of
+from corpusmith.scraper.locating.targets import CLICKABLE, link_at
 from corpusmith.scraper.values import ValueType, detect
 from corpusmith.scraper.values.formats import QUANTITIES
 
@@ -19,7 +19,7 @@ _TELLING_WORDS = (
     *("price", "author", "date", "time", "brand", "sku", "rating", "address", "location", "company", "category"),
     *("description", "summary", "ingredient", "instruction", "area", "weight", "stock", "title", "name"),
 )
-_OF_ICONS = ("icon", "svg", "png", "gif", "fa")
+_OF_ICONS = ("icon", "svg", "png", "gif", "jpg", "img", "fa")
 _HEADING = re.compile(r"h[1-6]")
 
 
@@ -30,7 +30,7 @@ def readings_of(clicked: Element) -> dict[str, tuple[Element, Cut]]:
         readings["text"] = _text_reading(clicked)
     if picture := next((one for one in clicked.select("img", 1) if one.get("src") or one.get("data-src")), None):
         readings["picture"] = picture, Cut(attribute="data-src" if picture.get("data-src") else "src")
-    if link := next(filter(link_of, [clicked.closest("a") or clicked, *clicked.select("a[href]", 1)]), None):
+    if link := link_at(clicked):
         readings["link"] = link, Cut(attribute="href")
     return readings or {"text": (clicked, Cut())}
 
@@ -68,15 +68,13 @@ def _name_for(element: Element, cut: Cut) -> str:
     label, near = labels.label_of(element), list(islice(element.upwards(), 3))
     if cut.after or label.is_firm:
         return labels.plain_label(cut.after or label.text)
+    if any(_HEADING.fullmatch(one.tag) for one in near):
+        return "title"
     if (side := telling_side(element, Scope(element.page.root))) != "before":
         parts = re.findall(r"[^\W\d_]+", labels.label_at(side, element, element.page.root).text.lower())
         return " ".join(parts) if side == "after" else next((one for one in parts[::-1] if one not in _OF_ICONS), "")
-    if any(_HEADING.fullmatch(one.tag) for one in near):
-        return "title"
     for around in near:
-        words = {
-            word.removesuffix("s") for word in words_in(" ".join(mark.rpartition("=")[2] for mark in around.marks))
-        }
+        words = {word.removesuffix("s") for word in words_of(around.marks)}
         if telling := next((word for word in _TELLING_WORDS if word.removesuffix("s") in words), None):
             return telling
     kind = detect(cut.parts_of(element)).type

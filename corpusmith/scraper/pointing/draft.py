@@ -6,14 +6,22 @@ from cachetools import LRUCache, TTLCache
 from pydantic import BaseModel, Field
 from xxhash import xxh3_128_hexdigest
 
-from corpusmith.corpus_io.errors import NotThereError, WrongCallError
-from corpusmith.corpus_io.urls import as_requested
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.urls import with_fragment
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.values import ValueType
 
-_KEPT_BYTES, _KEPT_SECONDS, _KEPT_PARSED = 200_000_000, 12 * 3600, 12
+_KEPT_BYTES, _KEPT_SECONDS, _KEPT_PARSED = 200_000_000, 3600, 12
 _MOST_MARKS = 100
+NUMBERS_A_DOCUMENT = 10**7
+"""The extension numbers each document's elements from a random multiple of this."""
+
+
+class PageGoneError(WrongCallError):
+    """The extension answers it by sending its pages again."""
+
+    http_status = 410
 
 
 class Mark(BaseModel):
@@ -67,15 +75,15 @@ class Snapshots:
         self._parsed: LRUCache[str, Page] = LRUCache(_KEPT_PARSED)
 
     def add(self, url: str, html: bytes) -> str:
-        if not (requested := as_requested(url)):
+        if not (whole := with_fragment(url)):
             raise WrongCallError("Only an http or https page can be wrapped.")
         key = xxh3_128_hexdigest(url.encode(errors="replace") + b" " + html)
-        self._sent[key] = requested + "".join(url.partition("#")[1:]), html
+        self._sent[key] = whole, html
         return key
 
     def page(self, key: str) -> Page:
         if key not in self._sent:
-            raise NotThereError("The server no longer has the page that you clicked on. Please start again.")
+            raise PageGoneError("The server no longer has the page that you clicked on. Please start again.")
         if key not in self._parsed:
             try:
                 self._parsed[key] = Page(*self._sent[key])

@@ -20,7 +20,7 @@ from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.runner import Windows
 from corpusmith.scraper.running.windows import Window
 
-_KEPT, _KEPT_SECONDS = 8, 600
+_KEPT, _KEPT_SECONDS = 8, 300
 
 
 class OwnFetch:
@@ -30,10 +30,18 @@ class OwnFetch:
         self._one_at_a_time = asyncio.Lock()
 
     async def pages(self, intent: Intent, runtime: str) -> Pages:
-        """Raises CorpusmithError. They are kept, so that each click does not cost the site a visit."""
+        """Raises CorpusmithError. They are kept until the user reloads, so that not every click costs a visit."""
         templates = Templates()
         way = Wrapper(children=tuple(templates.steps(intent.form_steps)))
-        key = runtime, intent.url, xml_of(way), str(templates.defaults), intent.pages.detail and intent.pages.detail.url
+        templates.require_defaults()
+        key = (
+            runtime,
+            intent.document,
+            intent.url,
+            xml_of(way),
+            str(templates.defaults),
+            intent.pages.detail and intent.pages.detail.url,
+        )
         async with self._one_at_a_time:
             if key not in self._known:
                 async with AsyncExitStack() as stack, Windows(self._client, stack).open(runtime) as window:

@@ -1,48 +1,62 @@
 """What the side panel shows of learnt rules: their tables, and the elements to light up."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from corpusmith.crawler.rendering.marks import NUMBER
 from corpusmith.scraper.locating.page import Element, Page
-from corpusmith.scraper.pointing.building import Built, Intent
+from corpusmith.scraper.pointing.building import Built, Intent, Wish
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.outline import kinds_of
 from corpusmith.scraper.running.paging import Paging
 from corpusmith.scraper.running.places import Place, RecordPlace, Records, matches_of
+from corpusmith.scraper.running.rows import Row
 from corpusmith.scraper.running.runner import rows_on
+from corpusmith.scraper.values import ValueType, parse
 
 _ROWS_SHOWN, _MOST_LIT, _LONGEST_CELL = 50, 2000, 300
 
 
-def tables_of(intent: Intent, built: Built) -> list[dict[str, Any]]:
-    wishes = {wish.pick.name: wish for wish in intent.wishes}
-    tables = []
+class Preview(NamedTuple):
+    tables: list[dict[str, Any]]
+    values: Counter[tuple[str, str]]
+    """All of them, each with its field's name."""
+
+
+def preview_of(intent: Intent, built: Built) -> Preview:
+    preview = Preview([], Counter())
     for steps, page, on_detail in (
         (built.steps, built.pages.main, False),
         (built.detail_steps, built.pages.detail, True),
     ):
+        wishes = {wish.pick.name: wish for wish in intent.wishes if wish.marked.on_detail == on_detail}
         wrapper = rules.Wrapper(children=tuple(steps))
         rows = asyncio.run(rows_on(wrapper, page)) if page else []
-        for name, kind in kinds_of(wrapper).items():
-            own = [wishes[field] for field in kind.own_fields if wishes[field].marked.on_detail == on_detail]
-            fields = [
-                {"id": wish.marked.id, "name": wish.pick.name, "readings": wish.readings, "reads": wish.reads}
-                | {"type": kind.fields[wish.pick.name].type, "is_list": kind.fields[wish.pick.name].is_list}
-                for wish in own
-            ]
-            found = [row for row in rows if row.kind == name]
-            cells = [
-                [" · ".join(row.texts_of(wish.pick.name))[:_LONGEST_CELL] for wish in own]
-                for row in found[:_ROWS_SHOWN]
-            ]
-            if own:
-                tables.append(
-                    {"record": name, "on_detail": on_detail, "fields": fields, "rows": cells, "total": len(found)}
-                )
-    return tables
+        for record, kind in kinds_of(wrapper).items():
+            if names := [name for name in kind.own_fields if name in wishes]:
+                own = [row for row in rows if row.kind == record]
+                preview.values.update((name, text) for row in own for name in names for text in row.texts_of(name))
+                fields = [_described(wishes[name], kind.fields[name]) for name in names]
+                cells = [[_cell(row, kind.fields[name]) for name in names] for row in own[:_ROWS_SHOWN]]
+                table = {"record": record, "on_detail": on_detail, "fields": fields, "rows": cells, "total": len(own)}
+                preview.tables.append(table)
+    return preview
+
+
+def _described(wish: Wish, field: rules.Field) -> dict[str, Any]:
+    learnt = {"name": field.name, "type": field.type, "types": list(ValueType), "is_list": field.is_list}
+    return {"id": wish.marked.id, "readings": wish.readings, "reads": wish.reads, **learnt}
+
+
+def _cell(row: Row, field: rules.Field) -> dict[str, Any]:
+    """`typed` is None for a text that is not of its field's type."""
+    texts = row.texts_of(field.name)
+    parts = list(parse(texts[0], field.format).values()) if texts else []
+    typed = None if parts[:1] == [None] else " ".join(str(part) for part in parts if part is not None)
+    return {"text": " · ".join(texts)[:_LONGEST_CELL], "typed": typed}
 
 
 def lights_of(intent: Intent, steps: Sequence[rules.Rule], page: Page) -> dict[str, list[int]]:

@@ -13,7 +13,7 @@ from corpusmith.crawler.client import Client
 from corpusmith.scraper.pointing.building import Built, Intent, Pages
 from corpusmith.scraper.pointing.draft import Draft, Saving, Snapshots
 from corpusmith.scraper.pointing.own_fetch import OwnFetch
-from corpusmith.scraper.pointing.preview import lights_of, tables_of
+from corpusmith.scraper.pointing.preview import Preview, lights_of, preview_of
 from corpusmith.scraper.pointing.starts import Templates
 from corpusmith.scraper.rules.checks import mistakes_of
 from corpusmith.scraper.rules.elements import Wrapper
@@ -21,24 +21,17 @@ from corpusmith.scraper.rules.templates import as_template
 from corpusmith.scraper.rules.writing import xml_of
 
 _Result = TypeVar("_Result")
-_NEARLY_ALL = 0.8
 
 
 class _Trial(NamedTuple):
     runtime: str
     built: Built
-    tables: list[dict[str, Any]]
+    preview: Preview
 
-    @property
-    def cells(self) -> int:
-        """Those with a value, as far as they are shown, scaled up to the whole table."""
-        shown = ((table, sum(bool(cell) for row in table["rows"] for cell in row)) for table in self.tables)
-        return sum(count * table["total"] // len(table["rows"]) for table, count in shown if count)
-
-    def faults(self, beside: "_Trial") -> tuple[int, bool, int]:
-        """The worst kind first."""
+    def faults(self, seen: "_Trial") -> tuple[int, int]:
+        """The parts that do not work, and the values that the user sees and it lacks."""
         lacks_scripts = self.built.needs_scripts and self.runtime == "http"
-        return len(self.built.lost) + lacks_scripts, self.cells < _NEARLY_ALL * beside.cells, self.built.changed
+        return len(self.built.lost) + lacks_scripts, (seen.preview.values - self.preview.values).total()
 
 
 class Pointing:
@@ -57,13 +50,13 @@ class Pointing:
             if draft.shown:
                 steps = trial.built.detail_steps if draft.shows_detail else trial.built.steps
                 lights = lights_of(intent, steps, self._snapshots.page(draft.shown))
-            return {"url": as_template(intent.url), "tables": trial.tables, "lost": trial.built.lost, "lights": lights}
+            return {"url": as_template(intent.url), "tables": trial.preview.tables, "lights": lights}
 
         return await self._off_loop(work)
 
     async def check(self, draft: Draft) -> dict[str, Any]:
         _, trial, remark = await self._checked(draft)
-        return {"tables": trial.tables, "lost": trial.built.lost, "runtime": trial.runtime, "remark": remark}
+        return {"tables": trial.preview.tables, "lost": trial.built.lost, "runtime": trial.runtime, "remark": remark}
 
     async def xml_for(self, saving: Saving) -> bytes:
         intent, trial, _ = await self._checked(saving)
@@ -74,6 +67,7 @@ class Pointing:
             typed = list(filter(str.strip, saving.urls)) or [as_template(intent.url)]
             starts = [templates.start(url, intent.url) for url in typed]
             steps = templates.steps(intent.form_steps)
+            templates.require_defaults()
             children = (*templates.parameters(), *starts, *steps, *trial.built.steps)
             given = {"runtime": trial.runtime, "refresh": saving.interval or None, "children": children}
             wrapper = Wrapper.model_validate(given)
@@ -101,7 +95,7 @@ class Pointing:
                 break
         if not trials:
             raise WrongCallError(" ".join(dict.fromkeys(troubles)))
-        best = min(trials, key=lambda trial: trial.faults(max(trials, key=lambda other: other.cells)))
+        best = min(trials, key=lambda trial: trial.faults(seen))
         if best.runtime == "http" and best.built.needs_scripts:
             raise WrongCallError(f"Its paging or its detail link needs a browser on the server. {' '.join(troubles)}")
         return intent, best, _remark(best, seen, troubles)
@@ -112,15 +106,13 @@ class Pointing:
 
 def _trial(intent: Intent, pages: Pages, runtime: str) -> _Trial:
     built = intent.build(pages)
-    return _Trial(runtime, built, tables_of(intent, built))
+    return _Trial(runtime, built, preview_of(intent, built))
 
 
 def _remark(best: _Trial, seen: _Trial, troubles: list[str]) -> str:
-    lost, is_short, changed = best.faults(seen)
-    if lost:
-        remark = f"The server does not find {', '.join(best.built.lost)}. It has none of your logins or cookies."
-    elif is_short:
-        remark = "The server gets fewer values than you see, as it neither scrolls nor has your cookies."
-    else:
-        remark = "Some values differ from those that you see." * bool(changed)
-    return " ".join([remark, *troubles]) if remark else ""
+    lost, lacking = best.faults(seen)
+    if not (lost or lacking):
+        return ""
+    what = ", ".join(best.built.lost) or f"{lacking:,} of the {seen.preview.values.total():,} values that you see"
+    cause = "They may have changed, or depend on a login, on scrolling, or on a form or a click that is not recorded."
+    return " ".join([f"The server does not find {what}.", cause, *troubles])

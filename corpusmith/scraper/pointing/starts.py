@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
+from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.templates import PLACEHOLDER
 
@@ -17,6 +18,10 @@ class Templates:
 
     def parameters(self) -> list[rules.Rule]:
         return [rules.Parameter(name=name, default=default) for name, default in self.defaults.items()]
+
+    def require_defaults(self) -> None:
+        for name in (name for name, default in self.defaults.items() if default is None):
+            raise WrongCallError(f"The parameter {name} needs a value to begin with. Write {{{name}=value}}.")
 
     def steps(self, steps: Sequence[rules.Rule]) -> list[rules.Rule]:
         return [step.changed(value=self._named(step.value)) if isinstance(step, rules.Fill) else step for step in steps]
@@ -46,6 +51,8 @@ class Templates:
         self.defaults |= dict(_WITH_DEFAULT.findall(template))
         template = _WITH_DEFAULT.sub(r"{\1}", template)
         for name in PLACEHOLDER.findall(template):
+            if not name[0].isalpha():
+                raise WrongCallError(f"{{{name[:50]}}} is neither a name nor a range such as {{1..20}}.")
             if name not in ranges:
                 self.defaults.setdefault(name, None)
         return template

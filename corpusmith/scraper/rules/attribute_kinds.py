@@ -6,12 +6,15 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.crawler.page.text import clean_line
-from corpusmith.crawler.rules.setting_kinds import Kind
+from corpusmith.crawler.rules.setting_kinds import Kind, read_as
 from corpusmith.scraper.locating.labels import Side
 from corpusmith.scraper.locating.locator import read_path
 from corpusmith.scraper.values import ValueType
 
+PAGE = "page"
+"""The kind of record that a page's own fields make."""
 LONGEST_NAME = 100
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _INTERVAL = r"(\d{1,6}(?:[.,]\d+)?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|d|days?|w|weeks?)"
@@ -57,6 +60,20 @@ def _name(text: str) -> str:
     return name
 
 
+def typed(kind: Any, text: str, where: str) -> Any:
+    """A value that a user gave outside XML."""
+    try:
+        return read_as(kind, text)
+    except ValueError as error:
+        raise WrongCallError(f"In {where}, {error}.") from None
+
+
+def _record_name(name: str) -> str:
+    if name == PAGE:
+        raise ValueError("that is the name of a page's own fields")
+    return name
+
+
 def _choice(options: Any, *, upper: bool = False) -> Any:
     names = [str(option) for option in options]
     kind = Kind(f"{', '.join(names[:-1])} or {names[-1]}", "", "|".join(map(re.escape, names)))
@@ -64,6 +81,7 @@ def _choice(options: Any, *, upper: bool = False) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_name), Kind(f"a name of 1 to {LONGEST_NAME} characters, without braces", "")]
+RecordName = Annotated[Name, AfterValidator(_record_name), Kind("a name without braces", "")]
 Selector = Annotated[str, AfterValidator(_selector), Kind("a CSS selector", "")]
 StepPath = Annotated[str, AfterValidator(_path), Kind("a path such as main > div.card:2 > span.price", "")]
 Interval = Annotated[

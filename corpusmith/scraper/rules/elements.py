@@ -16,8 +16,7 @@ from corpusmith.scraper.rules import attribute_kinds as own
 from corpusmith.scraper.values import Format, ValueType
 
 VERSION = 1
-PAGE = "page"
-"""The kind of record that a page's own fields make."""
+PAGE = own.PAGE
 STEPS = ("field", "record", "pages", "follow", "if", "open", "fill", "submit", "click", "wait", "skip")
 _Rule = TypeVar("_Rule", bound="Rule")
 

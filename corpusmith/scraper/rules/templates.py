@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from corpusmith.corpus_io.urls import as_requested, normalise, origin_of
+from corpusmith.corpus_io.urls import normalise, origin_of, with_fragment
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -21,11 +21,7 @@ def filled_url(template: str, values: Mapping[str, str], base: str | None = None
     """A value stays one part of the URL, unless it is the whole of it. None if that makes no http(s) URL."""
     if not PLACEHOLDER.fullmatch(template):
         values = {name: quote(values.get(name, ""), safe="", errors="replace") for name in names_in(template)}
-    url = filled(template, values)
-    if requested := as_requested(url, base) if url else None:
-        # A browser needs the fragment, as some sites keep their route in it.
-        return requested + "".join(url.partition("#")[1:])
-    return None
+    return with_fragment(url, base) if (url := filled(template, values)) else None
 
 
 def literal_origin(template: str) -> str | None:

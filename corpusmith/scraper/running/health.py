@@ -53,7 +53,11 @@ class Health:
     def failure(self, earlier: Mapping[str, Any] | None, *, may_be_empty: bool) -> str:
         """Why the result must not replace the `earlier` one, which is what `as_json` gave for it."""
         if not self.rows:
-            return "" if may_be_empty and self.pages else "The wrapper has stopped matching: it finds nothing."
+            return (
+                ""
+                if may_be_empty and self.pages
+                else f"The wrapper {'has stopped matching: it ' * bool(earlier)}finds nothing."
+            )
         if 2 * self.failed_details > self.details:
             return f"{self.failed_details:,} of {self.details:,} detail pages could not be read."
         if (

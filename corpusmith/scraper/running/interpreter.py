@@ -9,7 +9,7 @@ from corpusmith.corpus_io.outcomes import http_outcome
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.scraper.locating.cuts import with_cents
 from corpusmith.scraper.locating.page import Element
-from corpusmith.scraper.locating.targets import link_of
+from corpusmith.scraper.locating.targets import link_at, link_of
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.elements import PAGE, Rule
 from corpusmith.scraper.rules.outline import kinds_of
@@ -67,6 +67,7 @@ class Interpreter:
         self.health = Health(self.kinds)
         self.wrapper, self._emit, self._navigates = wrapper, emit, navigates
         self._last_page_row: Row | None = None
+        self._list_pages: set[int] = set()
 
     async def run(self, window: Window, parameters: Mapping[str, str]) -> None:
         """From the page that the window shows. Raises StepError."""
@@ -149,6 +150,12 @@ class Interpreter:
         paging, window = Paging(rule, at.names), at.window
         reads_rows = at.kind == PAGE and rule.reads_own_fields
         for number in range(1, rule.max + 1):
+            # Starts that count through the pages lead to the same ones as their paging does.
+            if at.kind == PAGE and self._navigates:
+                if (key := hash((id(rule), window.page.url, paging.digest(window.page)))) in self._list_pages:
+                    self.health.pages -= 1
+                    break
+                self._list_pages.add(key)
             here = replace(at, place=Place(), paging=paging)
             if reads_rows:
                 await self._row(rule, replace(here, values=dict(at.values), names=dict(at.names), sources=[]))
@@ -189,6 +196,8 @@ class Interpreter:
         _raise_first(rule, window.troubles()[troubles:])
         if paging.is_empty(window.page):
             self.health.note_early_end(f"The list ends at {window.page.url[:200]}, which has no records.")
+        elif is_first:
+            self.health.warn(f'The "next" on {window.page.url[:200]} brings nothing new.')
         return False
 
     async def _navigate(self, rule: Rule, at: _At) -> None:
@@ -219,7 +228,7 @@ class Interpreter:
         if rule.url:
             url = filled_url(rule.url, at.names, page.url) if all(map(at.names.get, names_in(rule.url))) else None
         elif link := next(iter(at.matches(rule)), None):
-            url = next(filter(None, map(link_of, [link.closest("a") or link, *link.select("a[href]")])), None)
+            url = link_of(link_at(link) or link)
         else:
             url = None
         if not (url or (link and (window.runs_scripts or (rule.has_target and link.tag != "a")))):
@@ -270,7 +279,7 @@ class Interpreter:
             ) from None
 
     def _note_troubles(self, window: Window) -> None:
-        for trouble in window.troubles():
+        for trouble in window.troubles(with_other_sites=not self.health.rows):
             self.health.warn(f"A page's own request failed: {trouble}.")
 
 

@@ -42,6 +42,9 @@ class Paging:
             return any(self.new_records(key, page) for key in self.lists)
         return (0, _print_of(Scope(page.root)).digest) not in self._seen
 
+    def digest(self, page: Page) -> int:
+        return hash(tuple(one for key in self.lists for one in self._prints(key, page)) or _print_of(Scope(page.root)))
+
     def is_empty(self, page: Page) -> bool:
         return bool(self.lists) and not any(records.on(page) for records in self.lists.values())
 

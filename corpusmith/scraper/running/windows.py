@@ -7,7 +7,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, Protocol
 
 from corpusmith.corpus_io.outcomes import may_pass
-from corpusmith.corpus_io.urls import as_requested
+from corpusmith.corpus_io.sites import site_of
+from corpusmith.corpus_io.urls import as_requested, host_of
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.rendering.marks import NUMBER
 from corpusmith.scraper.locating.page import Element, Page
@@ -53,8 +54,8 @@ class Window(ABC):
     async def pause(self, seconds: float) -> None:  # noqa: B027
         """Without scripts, nothing changes by waiting."""
 
-    def troubles(self) -> list[str]:
-        """Those that may explain missing data."""
+    def troubles(self, *, with_other_sites: bool = False) -> list[str]:
+        """The page's own requests that failed. Most to other sites are for adverts and counters."""
         return []
 
 
@@ -134,6 +135,7 @@ class BrowserWindow(Window):
 
     async def fill(self, control: Element, value: str) -> None:
         value = forms.option_value(control, value) if control.tag == "select" else value
+        value = value.lower() if control.get("type").lower() in ("checkbox", "radio") else value
         await self._do(self._tab.fill(int(control.get(NUMBER)), value))
 
     async def submit(self, target: Element) -> None:
@@ -151,9 +153,15 @@ class BrowserWindow(Window):
     async def pause(self, seconds: float) -> None:
         await self._do(self._tab.pause(seconds))
 
-    def troubles(self) -> list[str]:
-        return [f"{url[:200]} {error.in_words()}" for url, error in self._tab.refused]
+    def troubles(self, *, with_other_sites: bool = False) -> list[str]:
+        site = _site_of(self.page.url)
+        refused = ((url, error) for url, error in self._tab.refused if with_other_sites or _site_of(url) == site)
+        return [f"{url[:200]} {error.in_words()}" for url, error in refused]
 
     async def _do(self, action: Awaitable[None]) -> None:
         await action
         self.page = Page(*await self._tab.snapshot())
+
+
+def _site_of(url: str) -> str:
+    return site_of(host_of(requested)) if (requested := as_requested(url)) else ""

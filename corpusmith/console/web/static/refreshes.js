@@ -1,6 +1,6 @@
 // What the list of wrappers and the page of one have in common.
 
-import { byId, element, whole } from "./dom.js";
+import { byId, element, notify, whole } from "./dom.js";
 
 export const pathOf = (...names) => `projects/${names.map(encodeURIComponent).join("/")}`;
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
@@ -19,4 +19,10 @@ export function confirmed(question) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "delete")));
+}
+
+// What went wrong stands at the top of the page, until something works again.
+export async function attempt(work) {
+  const error = await Promise.resolve().then(work).then(() => null, (error) => error);
+  notify(byId("trouble"), error?.message ?? "");
 }

@@ -1,5 +1,5 @@
 import { call, pause } from "./api.js";
-import { byId, counted, day, element, failure, link, whole } from "./dom.js";
+import { byId, counted, day, download, element, failure, link, whole } from "./dom.js";
 
 const HITS_A_PAGE = 10;
 const LINES_A_PAGE = 100;
@@ -95,9 +95,7 @@ function concordance({ lines, has_more: hasMore }, parameters) {
 async function downloadCsv(parameters) {
   try {
     const response = await onceIndexed("concordance", { ...parameters, format: "csv" }, () => true);
-    const href = URL.createObjectURL(await response.blob());
-    element("a", { href, download: "concordance.csv" }).click();
-    URL.revokeObjectURL(href);
+    download(await response.blob(), "concordance.csv");
   } catch (error) {
     results.prepend(failure(error));
   }

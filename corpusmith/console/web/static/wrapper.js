@@ -1,28 +1,30 @@
 // One wrapper in the control panel: its health, its tables by refresh, and its XML.
 
 import { call, json, pause } from "./api.js";
-import { byId, counted, element, notify, whole } from "./dom.js";
-import { badge, confirmed, moment, pathOf, rowCounts } from "./refreshes.js";
+import { byId, counted, download, element, notify, whole } from "./dom.js";
+import { attempt, badge, confirmed, moment, pathOf, rowCounts } from "./refreshes.js";
 
 const PAGE_ROWS = 100;
 const editor = byId("xml"), refreshChoice = byId("refresh-choice"), recordChoice = byId("record-choice");
-let path, wrapper, savedXml, start, requests = 0;
+// Changes to other wrappers' XML, each with the text that it began from.
+const unsaved = new Map();
+const columnsByRefresh = new Map();
+let path, wrapper, savedXml = "", start, requests = 0;
 
 export async function showWrapper({ project, name }, isCurrent) {
-  // Unsaved changes survive a look at another view.
-  if (path !== (path = pathOf(project, name))) editor.value = savedXml = "";
+  if (editor.value !== savedXml) unsaved.set(path, [editor.value, savedXml]);
+  path = pathOf(project, name);
+  [editor.value, savedXml] = unsaved.get(path) ?? ["", ""];
+  unsaved.delete(path);
   wrapper = null;
   notify(byId("xml-answer"), "");
   refreshChoice.replaceChildren();
   byId("parameters").replaceChildren();
-  for (; isCurrent(); await pause(1000)) await attempt(() => load(isCurrent));
-}
-
-async function attempt(work) {
-  try {
-    await work();
-  } catch (error) {
-    notify(byId("trouble"), error.message);
+  for (let isWell = true; isCurrent(); await pause(1000)) {
+    // A look that works must not wipe what a button has just reported.
+    const error = await load(isCurrent).catch((error) => error);
+    if (isCurrent() && (error || !isWell)) notify(byId("trouble"), error?.message ?? "");
+    isWell = !error;
   }
 }
 
@@ -42,7 +44,7 @@ async function load(isCurrent = () => true) {
     savedXml = editor.value;
   }
   showHealth();
-  if (!earlier || earlier.last?.number !== wrapper.last?.number) await showRefreshes(wrapper.refreshes);
+  if (!earlier || earlier.last?.number !== wrapper.last?.number) await showRefreshes(wrapper);
 }
 
 function showParameters() {
@@ -66,14 +68,15 @@ function showHealth() {
   byId("filled").replaceChildren(...Object.entries(last.health.filled).flatMap(([record, fields]) => Object.entries(fields).map((field) => line(record, field))));
 }
 
-async function showRefreshes(refreshes, kept = []) {
+async function showRefreshes({ refreshes, has_earlier }, kept = []) {
+  for (const made of refreshes) columnsByRefresh.set(`${made.number}`, made.records);
   const option = (made) => {
     const parameters = Object.entries(made.parameters).map((pair) => pair.join("="));
     const text = [`Refresh ${made.number}`, moment(made.started), ...parameters, made.error ? "failed" : rowCounts(made)].join(" · ");
     return element("option", { value: made.number, disabled: Boolean(made.error) }, text);
   };
   // The last good one may lie behind many that failed.
-  const more = refreshes.length === 50 ? [element("option", { value: `before ${refreshes.at(-1).number}` }, "Earlier refreshes…")] : [];
+  const more = has_earlier ? [element("option", { value: `before ${refreshes.at(-1).number}` }, "Earlier refreshes…")] : [];
   refreshChoice.replaceChildren(...kept, ...refreshes.map(option), ...more);
   refreshChoice.value = refreshes.find((made) => !made.error)?.number ?? "";
   await showRows(0);
@@ -81,12 +84,12 @@ async function showRefreshes(refreshes, kept = []) {
 
 async function showRows(from) {
   const number = refreshChoice.value, request = ++requests;
-  if (number.startsWith("before")) return showRefreshes((await json(path, { before: number.split(" ")[1] })).refreshes, [...refreshChoice.options].slice(0, -1));
+  if (number.startsWith("before")) return showRefreshes(await json(path, { before: number.split(" ")[1] }), [...refreshChoice.options].slice(0, -1));
   byId("row-controls").hidden = byId("row-pager").hidden = !number;
   refreshChoice.hidden = !refreshChoice.length;
   if (!number) return byId("rows").replaceChildren(element("caption.empty", {}, "No good refresh yet."));
   const asked = { refresh: number, start: (start = from), limit: PAGE_ROWS };
-  const { records } = (await json(path, { before: Number(number) + 1 })).refreshes[0];
+  const records = columnsByRefresh.get(number);
   const names = Object.keys(records);
   const record = names.includes(recordChoice.value) ? recordChoice.value : (names.find((name) => name !== "page") ?? names[0]);
   const { rows, total } = await json(`${path}/rows`, { ...asked, record });
@@ -104,15 +107,13 @@ async function showRows(from) {
   byId("later-rows").disabled = start + PAGE_ROWS >= total;
 }
 
-function download(blob, name) {
-  const href = URL.createObjectURL(blob);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
 async function sendXml(parameters) {
   const xml = editor.value;
   try {
+    const stored = (await json(path)).xml.replace(/\r\n?/g, "\n");
+    if (!parameters.check && savedXml !== (savedXml = stored)) {
+      throw new Error("The wrapper was changed elsewhere while you edited it. Save again to replace that version.");
+    }
     notify(byId("xml-answer"), (await json(path, parameters, "PUT", xml)).message, false);
     if (!parameters.check) savedXml = xml;
   } catch (error) {
@@ -128,7 +129,6 @@ const on = (id, work, event = "onclick") => (byId(id)[event] = (happened) => att
 
 on("refresh-form", async (event) => {
   event.preventDefault();
-  notify(byId("trouble"), "");
   const parameters = [...new FormData(event.target)].map(([name, value]) => [`param.${name}`, value]);
   await json(`${path}/refresh`, [["wait", "no"], ...parameters], "POST");
   await load();
@@ -136,6 +136,7 @@ on("refresh-form", async (event) => {
 on("delete-wrapper", async () => {
   if (!(await confirmed(`Delete ${wrapper.project}/${wrapper.name}, with its tables and all their refreshes?`))) return;
   await json(path, {}, "DELETE");
+  savedXml = editor.value;
   location.hash = "#wrappers";
 });
 for (const id of ["refresh-choice", "record-choice"]) on(id, () => showRows(0), "onchange");
@@ -150,4 +151,4 @@ for (const format of ["csv", "jsonl"]) {
 on("download-xml", () => download(new Blob([editor.value], { type: "application/xml" }), `${wrapper.name}.xml`));
 on("check-xml", () => sendXml({ check: "yes" }));
 on("save-xml", () => sendXml({}));
-addEventListener("beforeunload", (event) => editor.value !== (savedXml ?? "") && event.preventDefault());
+addEventListener("beforeunload", (event) => (unsaved.size || editor.value !== savedXml) && event.preventDefault());

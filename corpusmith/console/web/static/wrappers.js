@@ -1,8 +1,8 @@
 // The control panel's list of projects and wrappers.
 
 import { json, pause } from "./api.js";
-import { byId, element, failure, link, notify } from "./dom.js";
-import { badge, confirmed, moment, pathOf, rowCounts } from "./refreshes.js";
+import { byId, element, failure, link } from "./dom.js";
+import { attempt, badge, confirmed, moment, pathOf, rowCounts } from "./refreshes.js";
 import { showWrapper } from "./wrapper.js";
 
 const view = byId("projects");
@@ -23,8 +23,6 @@ function nothing(folder) {
   return element("p.empty", {}, `There is no wrapper in ${folder}.`, element("br"), how);
 }
 
-const attempt = (work) => () => work().then(() => notify(byId("trouble"), ""), (error) => notify(byId("trouble"), error.message));
-
 function card({ name, database, wrappers }) {
   const remove = async () => {
     if (await confirmed(`Delete the project ${name}, with all its wrappers, tables and refreshes?`)) await json(pathOf(name), {}, "DELETE");
@@ -33,14 +31,14 @@ function card({ name, database, wrappers }) {
   return element(
     "div.card",
     {},
-    element("div.heading", {}, element("h2", {}, name, element("small", {}, database)), element("button.small.danger", { onclick: attempt(remove) }, "Delete project")),
+    element("div.heading", {}, element("h2", {}, name, element("small", {}, database)), element("button.small.danger", { onclick: () => attempt(remove) }, "Delete project")),
     element("div.scroll", {}, element("table", {}, element("tr", {}, ...heads), ...wrappers.map(row))),
   );
 }
 
 function row(wrapper) {
   const { project, name, last } = wrapper;
-  const refresh = attempt(() => json(`${pathOf(project, name)}/refresh`, { wait: "no" }, "POST"));
+  const refresh = () => attempt(() => json(`${pathOf(project, name)}/refresh`, { wait: "no" }, "POST"));
   const disabled = wrapper.is_refreshing || Object.values(wrapper.parameters).includes(null);
   const cells = [
     element("div", {}, element("a", { href: link("wrappers", { project, name }) }, name), element("div.address", {}, wrapper.starts[0] ?? "")),

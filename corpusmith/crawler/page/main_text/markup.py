@@ -1,8 +1,5 @@
 """What HTML elements mean for text: which break it, which style it, and which hide it."""
 
-import re
-from collections.abc import Mapping
-
 from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.crawler.page.main_text.names import tag_word
@@ -41,7 +38,6 @@ _TAGS = (
 )
 
 HIDING_CLASSES = frozenset(("sr-only", "visually-hidden", "screen-reader-text", "headerlink"))
-_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 
 _SAMPLE = LexborHTMLParser("<p>text<!--comment-->")
 TEXT_ID, _COMMENT_ID = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text=True))
@@ -55,11 +51,3 @@ MEANINGS[_COMMENT_ID] = (IGNORED, 0, "")
 def meaning_of_rare(tag: str | None) -> tuple[int, int, str]:
     """Other elements are inline, as in a browser, but for the source of a MathML formula, which has no fixed id."""
     return IGNORED if tag == "annotation" else INLINE, 0, ""
-
-
-def is_hidden(attributes: Mapping[str, str | None]) -> bool:
-    if "hidden" in attributes:
-        # React streams finished content in <div hidden id="S:0"> and moves it into place.
-        return attributes["hidden"] != "until-found" and not (attributes.get("id") or "").startswith("S:")
-    style = (attributes.get("style") or "").lower()
-    return ("none" in style or "hidden" in style) and _HIDING_STYLE.search(style) is not None

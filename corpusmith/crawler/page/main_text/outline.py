@@ -20,10 +20,10 @@ from corpusmith.crawler.page.main_text.markup import (
     PREFORMATTED,
     REGION,
     TEXT_ID,
-    is_hidden,
     meaning_of_rare,
 )
 from corpusmith.crawler.page.main_text.names import DETAILS, tag_word
+from corpusmith.crawler.page.node_text import is_hidden
 from corpusmith.crawler.page.text import plain_line
 
 MAX_BLOCKS = 200_000  # each takes over a kilobyte while it is scored
