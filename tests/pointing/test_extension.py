@@ -100,6 +100,8 @@ def test_fields_are_corrected_and_the_preview_is_what_the_server_gets(clicker, s
     clicker.browser.add_cookies([{"name": "member", "value": "1", "url": site.url()}])
     clicker.begin(site.url())
     clicker.pick("Mug")
+    clicker.page.get_by_text("<img").click()
+    expect(clicker.panel.locator("#notice")).to_have_text("That is a field already.")
     clicker.pick("34")
     clicker.expect_rows(["text", "integer"], ["<img src=x>", "12"], ["Mug", "34"])
     clicker.panel.get_by_label("Type").nth(1).select_option("text")

@@ -1,6 +1,7 @@
 // The content script: tells the service worker what the user points at or fills in. It learns nothing itself.
 globalThis.corpusmithPicker ??= (() => {
   const CLICKABLE = "a, button, summary, [role=button], [type=submit], [type=button], [type=image], [onclick]";
+  const CHANGES_SETTLE = 1500;
   const overlay = corpusmithOverlay;
   // No other document has these numbers, so the server can tell a later snapshot of this one.
   const firstNumber = (1e6 + Math.floor(Math.random() * 1e8)) * 1e7;
@@ -48,6 +49,7 @@ globalThis.corpusmithPicker ??= (() => {
 
   // What the page adds or swaps by itself must light up too.
   function lookSoon(milliseconds) {
+    if (milliseconds < CHANGES_SETTLE) looking = void clearTimeout(looking);
     looking ??= setTimeout(async () => {
       const isWanted = state.isOn && !document.hidden && Object.keys(state.colours).length;
       if (isWanted) await report("look", null, { isNew: location.href !== reportedUrl });
@@ -57,10 +59,7 @@ globalThis.corpusmithPicker ??= (() => {
 
   async function onPick(event) {
     onMove(event);
-    const element = widened, { mode, lights, colours } = state;
-    if (mode === "field" && Object.keys(colours).some((id) => lights[id]?.map(corpusmithSnapshot.elementOf).includes(element))) {
-      return send("notice", { text: "That is a field already." });
-    }
+    const element = widened, { mode } = state;
     if (mode !== "field" && !(looksClickable(element) || element.querySelector(CLICKABLE)?.textContent.trim() === element.textContent.trim())) {
       return send("notice", { text: "That is no link or button." });
     }
@@ -130,7 +129,7 @@ globalThis.corpusmithPicker ??= (() => {
   addEventListener("pageshow", () => (reportedUrl = null));
   for (const type of ["pageshow", "popstate", "visibilitychange"]) addEventListener(type, () => lookSoon(300));
   const isContent = (node) => node instanceof Element && node !== overlay.host;
-  const observer = new MutationObserver((records) => records.some((one) => [...one.addedNodes].some(isContent)) && lookSoon(1500));
+  const observer = new MutationObserver((records) => records.some((one) => [...one.addedNodes].some(isContent)) && lookSoon(CHANGES_SETTLE));
 
   chrome.runtime.onMessage.addListener((message, _, reply) => {
     reply(overlay.host.isConnected);

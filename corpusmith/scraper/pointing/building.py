@@ -62,7 +62,7 @@ class Intent:
             for page in {other.pick.elements[0].page for other in others}:
                 if page.url != element.page.url and not carried(element, cut, page):
                     raise WrongCallError("This is another kind of page. Go back, and reach it by a Detail link.")
-        self.document = draft.fields[0].number // NUMBERS_A_DOCUMENT if draft.fields else 0
+        self.documents = frozenset(marked.number // NUMBERS_A_DOCUMENT for marked in draft.fields)
         self.pages = Pages(clicked[0], next(iter(detail), None) if self.link else None)
         self.url = snapshots.page(draft.steps[0].page).url if draft.steps else clicked[0].url
 
@@ -103,7 +103,7 @@ class Intent:
 
 def _wishes(draft: Draft, snapshots: Snapshots) -> Iterator[Wish]:
     names = {marked.id: typed(Name, marked.name, "a field's name") for marked in draft.fields if marked.name}
-    given, picked = list(names.values()), set()
+    given = list(names.values())
     if twice := next((name for name in given if given.count(name) > 1), None):
         raise WrongCallError(f'Two fields are called "{twice}". Rename one.')
     taken = set(given)
@@ -117,9 +117,6 @@ def _wishes(draft: Draft, snapshots: Snapshots) -> Iterator[Wish]:
         else:
             repeats = Repeats.NO if marked.repeats is False else Repeats.AS_RECORDS
         record = typed(RecordName, marked.record, "a record's name") if marked.record else ""
-        if (element, cut) in picked:
-            raise WrongCallError("That is a field already.")
-        picked.add((element, cut))
         yield Wish(marked, Pick(name, [element], cut, repeats, marked.type, record), list(readings), str(reads))
 
 

@@ -36,7 +36,7 @@ class OwnFetch:
         templates.require_defaults()
         key = (
             runtime,
-            intent.document,
+            intent.documents,
             intent.url,
             xml_of(way),
             str(templates.defaults),

@@ -50,6 +50,7 @@ class Pointing:
             if draft.shown:
                 steps = trial.built.detail_steps if draft.shows_detail else trial.built.steps
                 lights = lights_of(intent, steps, self._snapshots.page(draft.shown))
+                _refuse_repeat(intent, lights)
             return {"url": as_template(intent.url), "tables": trial.preview.tables, "lights": lights}
 
         return await self._off_loop(work)
@@ -109,10 +110,19 @@ def _trial(intent: Intent, pages: Pages, runtime: str) -> _Trial:
     return _Trial(runtime, built, preview_of(intent, built))
 
 
+def _refuse_repeat(intent: Intent, lights: dict[str, list[int]]) -> None:
+    """A new field has no name yet."""
+    *earlier, (new, reading) = (
+        (wish.marked, (lights.get(str(wish.marked.id)), wish.pick.cut)) for wish in intent.wishes
+    )
+    if not new.name and reading[0] and reading in [other for _, other in earlier]:
+        raise WrongCallError("That is a field already.")
+
+
 def _remark(best: _Trial, seen: _Trial, troubles: list[str]) -> str:
     lost, lacking = best.faults(seen)
     if not (lost or lacking):
         return ""
     what = ", ".join(best.built.lost) or f"{lacking:,} of the {seen.preview.values.total():,} values that you see"
     cause = "They may have changed, or depend on a login, on scrolling, or on a form or a click that is not recorded."
-    return " ".join([f"The server does not find {what}.", cause, *troubles])
+    return " ".join([f"The server does not find {what}.", cause, *troubles * (best.runtime == "http")])
