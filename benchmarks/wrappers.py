@@ -5,6 +5,7 @@ page. It is timed on the others, and then run on changed copies of the first, fo
 """
 
 import asyncio
+import gc
 import gzip
 import json
 import re
@@ -68,6 +69,7 @@ async def study(pages, times, results):
     page = Page(URL, first["html"])
     picks, _ = picks_for(page, examples)
     wrapper = Wrapper(children=tuple(learn(Scope(page.root), picks)))
+    gc.collect()  # the changed copies of the last site
     for other in others or [first]:
         source, began = other["html"].encode(errors="replace"), perf_counter()
         await values_on(wrapper, source)

@@ -74,6 +74,7 @@ def test_a_label_tells_equal_values_apart_wherever_its_row_moves(row):
     [
         ("By Ann Lee | 3 May", "Ann Lee", "By Bo van Dam | 14 June", "Bo van Dam"),
         ("3. 4. 2026 Ann Lee", "Ann Lee", "12. 11. 2025 Bo van Dam", "Bo van Dam"),
+        ("1. Boil it", "Boil it", "Add 2. Stir", "Add 2. Stir"),
         ("$87.11", "87.11", "$1,200.00", "$1,200.00"),
         ("It’s “new”", 'it\'s "new"', "Old", "Old"),
         ("Ann<br>Brno<br>CZ", "Brno", "Bo<br>Ústí nad Labem<br>CZ", "Ústí nad Labem"),

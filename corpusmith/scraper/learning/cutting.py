@@ -11,6 +11,7 @@ from corpusmith.scraper.values import ValueType, detect
 
 _WORDS_BEFORE, _WORDS_AFTER, _MOST_LINES = 3, 2, 10
 _AS_TYPED = str.maketrans("‘’‚“”„–—‐‑−", "'''\"\"\"-----")
+_NUMBERING = r"\d{1,3}[.)] "
 _SEPARATORS = (";", "|", "•", "·", ",", "/")
 
 
@@ -61,6 +62,8 @@ def _between(text: str, value: str) -> Cut:
     after = " ".join(_lasting(ahead.split()[::-1])[:_WORDS_BEFORE][::-1])
     before = " ".join(_lasting(behind.split())[:_WORDS_AFTER])
     count = len(value.split())
+    if re.fullmatch(_NUMBERING, ahead) and not behind.strip():
+        return Cut(pattern=f"^(?:{_NUMBERING})?(.+)")  # another page's items may have no numbers
     if ahead.strip() and not after:  # it follows a number, such as a date
         numbers = takewhile(lambda word: re.search(r"\d", word), reversed(ahead.split()))
         return Cut(pattern=_pattern_between(" ".join([*numbers][::-1]), before))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from corpusmith.scraper.learning.cutting import shared_cut
 from corpusmith.scraper.learning.learner import Pick, Repeats
 from corpusmith.scraper.learning.occurrences import Occurrence, PageText, common_ancestor, likelihood, series_among
-from corpusmith.scraper.learning.repetition import Repetition, repetition_around
+from corpusmith.scraper.learning.repetition import Repetition, repeats, repetition_around
 from corpusmith.scraper.locating.finder import Scope
 from corpusmith.scraper.locating.page import Element, Page
 
@@ -31,7 +31,7 @@ def picks_for(
         else:
             [places] = found[name].values()
             if name in in_records:
-                places = [one for one in places[:20] if repetition_around([one.element], Scope(page.root))] or places
+                places = [one for one in places[:20] if repeats(one.element, Scope(page.root))] or places
             taken = [(other.elements[0], other.cut) for other in picks.values()]
             places = [one for one in places if (one.element, one.cut) not in taken] or places
             best = max(places, key=lambda one: likelihood(one, name) + _closeness(one.element, anchors, repetitions))

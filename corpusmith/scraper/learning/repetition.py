@@ -47,6 +47,11 @@ def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: boo
     return best if best.members else None
 
 
+def repeats(element: Element, scope: Scope) -> bool:
+    """Costs a look at its neighbours, and not at all records."""
+    return _level_of([element], scope) is not None
+
+
 def lone_record(parts: Sequence[Element], scope: Scope) -> Repetition:
     """For a page with one result, whose parts the user has declared a record."""
     around = [one for one in common_ancestor(parts).upwards(scope.root) if one.depth > 1]
