@@ -63,7 +63,7 @@ def test_quick_work_shows_nothing(clock, on_screen):
 @pytest.mark.parametrize("counted", [True, False])
 def test_a_bar_follows_its_total_and_is_cleared_away_even_on_ctrl_c(clock, on_screen, counted):
     screen = on_screen("stderr")
-    with pytest.raises(KeyboardInterrupt), progress_bar("Indexing", None, counted=counted) as advance:
+    with pytest.raises(KeyboardInterrupt), progress_bar("Indexing", None, shows_count=counted) as advance:
         for clock.now, done, of in ((1, 0, 0), (2, 10, 40), (3, 30, 40)):
             advance(done, of)
         raise KeyboardInterrupt
