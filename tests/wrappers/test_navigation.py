@@ -121,9 +121,9 @@ def test_plain_http_says_when_a_step_needs_a_browser(site):
 
 @pytest.mark.parametrize("last", ['<a href="#">Next</a>', "<a>Next</a>", '<a class="is-disabled" href="/3">Next</a>'])
 def test_an_inert_next_ends_the_list_and_a_pinned_record_is_read_once(site, last):
-    site["/"], site["/2"] = listing("top", "a") + '<a href="/2">Next</a>', listing("top", "b") + last
+    site["/"], site["/2"] = listing("x", "y", "a") + '<a href="/2">Next</a>', listing("x", "y", "b", "c") + last
     rows, warnings = run(f'<start url="{site.url()}"/><pages><if css="ul">{ITEMS.format("")}</if></pages>')
-    assert (names_in(rows), warnings) == (["top", "a", "b"], [])
+    assert (names_in(rows), warnings) == (["x", "y", "a", "b", "c"], [])
 
 
 def test_a_failed_request_behind_load_more_fails_the_run(site):

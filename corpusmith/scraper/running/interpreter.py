@@ -177,7 +177,7 @@ class Interpreter:
         """Whether there is more to read."""
         window, url = at.window, link_of(control) or ""
         if not (url or window.runs_scripts or is_submit_button(control)) and (not is_first or may_be_inert(control)):
-            if is_first:
+            if is_first or not may_be_inert(control):
                 self.health.warn(
                     f'The "next" on {window.page.url[:200]} is no link. If it works, use runtime="browser".'
                 )

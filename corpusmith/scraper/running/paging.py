@@ -1,7 +1,6 @@
 """Keeps a paged list from giving a record twice, and from going round for ever."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from operator import eq
 from typing import NamedTuple
 
@@ -17,7 +16,8 @@ from corpusmith.scraper.running.places import Place, Records, matches_of
 
 class _Print(NamedTuple):
     digest: int
-    has_link: bool
+    links: int
+    """A digest of its links alone, or 0."""
 
 
 class Paging:
@@ -34,8 +34,8 @@ class Paging:
             return []
         # After "load more", a list begins with what it held before, but for a "2 minutes ago" here and there.
         has_grown = len(prints) > len(last) and 2 * sum(map(eq, prints, last)) > len(last)
-        later = islice(enumerate(prints), len(last) * has_grown, None)
-        return [index for index, one in later if (key, one.digest) not in self._seen]
+        kept = {index for index, old in enumerate(last) if has_grown and old.links == prints[index].links}
+        return [index for index, one in enumerate(prints) if index not in kept and (key, one.digest) not in self._seen]
 
     def has_news(self, page: Page) -> bool:
         if self.lists:
@@ -51,7 +51,7 @@ class Paging:
     def note_read(self, page: Page) -> None:
         self._last = {key: self._prints(key, page) for key in self.lists}
         for key, prints in self._last.items():
-            self._seen.update([(key, hash(tuple(prints)))], ((key, one.digest) for one in prints if one.has_link))
+            self._seen.update([(key, hash(tuple(prints)))], ((key, one.digest) for one in prints if one.links))
         if not self.lists:
             self._seen.add((0, _print_of(Scope(page.root)).digest))
 
@@ -77,4 +77,4 @@ def _print_of(scope: Scope) -> _Print:
     text = "\n".join(part.text for part in (scope.root, *scope.later_siblings))
     links = list(filter(None, map(link_of, scope.select("a[href]", 5)))) if scope.root.parent else []
     parts = [text or " ".join(image.get("src") for image in scope.select("img")), *links]
-    return _Print(xxhash.xxh3_64_intdigest(" ".join(parts).encode()), bool(links))
+    return _Print(xxhash.xxh3_64_intdigest(" ".join(parts).encode()), hash(tuple(links)) * bool(links))
