@@ -39,7 +39,7 @@ def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: boo
     alike = [*units, *(one for one in _twins(examples[0], level) if one not in units)]
     with_shape = level > 0 or (_is_composite(units[0]) and len(examples) == 1)
     attempts = [_attempt([find_for_all(alike, scope, with_shape=with_shape)], scope)]
-    if with_shape:
+    if with_shape and not set(units) <= set(attempts[0].members):
         attempts.append(_attempt([find_for_all(alike, scope, with_shape=False)], scope))
     best = max(attempts, key=lambda attempt: len(set(units).intersection(attempt.members)))
     if len(examples) > 2 and (narrow := _within_their_container(units, best, scope)):

@@ -18,9 +18,9 @@ def by_locators(locators: Sequence[tuple[Locator, bool]], scope: Scope) -> list[
     """Each searches inside the matches of the one before, for the best or for all."""
     found = [scope.root]
     for level, (locator, wants_all) in enumerate(locators):
-        scopes = list(map(Scope, found)) if level else [scope]
         if not locator.steps:
             continue
+        scopes = list(map(Scope, found)) if level else [scope]
         if wants_all:
             found = [member for one in scopes for member in all_matches(locator, one)]
         else:

@@ -1,6 +1,7 @@
 """Keeps a paged list from giving a record twice, and from going round for ever."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from operator import eq
 from typing import NamedTuple
 
@@ -26,10 +27,11 @@ class Paging:
         self._rule, self._values = rule, values
         self._last: dict[int, list[_Print]] = {}
         self._seen: set[tuple[int, int]] = set()
+        self._printed: tuple[Page, dict[int, list[_Print]]] | None = None
 
     def new_records(self, key: int, page: Page) -> list[int]:
         """Their indexes. Two records without a link may rightly be equal, so only a whole run of those is old."""
-        prints, last = self._prints(key, page), self._last.get(key, [])
+        prints, last = self._prints_on(page)[key], self._last.get(key, [])
         if (key, hash(tuple(prints))) in self._seen:
             return []
         # After "load more", a list begins with what it held before, but for a "2 minutes ago" here and there.
@@ -43,13 +45,13 @@ class Paging:
         return (0, _print_of(Scope(page.root)).digest) not in self._seen
 
     def digest(self, page: Page) -> int:
-        return hash(tuple(one for key in self.lists for one in self._prints(key, page)) or _print_of(Scope(page.root)))
+        return hash(tuple(chain.from_iterable(self._prints_on(page).values())) or _print_of(Scope(page.root)))
 
     def is_empty(self, page: Page) -> bool:
         return bool(self.lists) and not any(records.on(page) for records in self.lists.values())
 
     def note_read(self, page: Page) -> None:
-        self._last = {key: self._prints(key, page) for key in self.lists}
+        self._last = self._prints_on(page)
         for key, prints in self._last.items():
             self._seen.update([(key, hash(tuple(prints)))], ((key, one.digest) for one in prints if one.links))
         if not self.lists:
@@ -60,8 +62,10 @@ class Paging:
             return next(filter(pager.is_usable, matches_of(given, Scope(page.root), self._values)), None)
         return pager.next_control(page, {scope.root for records in self.lists.values() for scope in records.on(page)})
 
-    def _prints(self, key: int, page: Page) -> list[_Print]:
-        return list(map(_print_of, self.lists[key].on(page)))
+    def _prints_on(self, page: Page) -> dict[int, list[_Print]]:
+        if self._printed is None or self._printed[0] is not page:
+            self._printed = page, {key: list(map(_print_of, records.on(page))) for key, records in self.lists.items()}
+        return self._printed[1]
 
 
 def _records_in(rule: rules.Rule) -> Iterator[rules.Record]:
