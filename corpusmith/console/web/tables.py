@@ -115,10 +115,12 @@ class ProjectRoutes:
             raise WrongCallError("format must be json, jsonl or csv.")
         start, limit, max_age = _number(request, "start") or 0, _number(request, "limit"), _max_age(request)
         made = None
-        if number is not None or max_age is None:
+        if number is not None:
+            made = await chosen_refresh(stored, number, given)
+        elif max_age is None:
             # Without a maximum age any good refresh will do, but the first lookup has to make one.
-            with suppress(*[NotThereError] * (number is None)):
-                made = await chosen_refresh(stored, number, given)
+            with suppress(NotThereError):
+                made = await chosen_refresh(stored, None, given)
         if (made := made or await _result_of(self.refresher.begin(stored, given, max_age))).error:
             return refusal(502, made.error)
         kind = chosen_kind(made, request.query.get("record"))

@@ -12,6 +12,7 @@ from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES
 from corpusmith.crawler.rendering.chromium import close_quietly
 from corpusmith.crawler.rendering.devtools import BrowserGoneError, DevTools, PageChangedError
+from corpusmith.crawler.rendering.marks import NUMBERS_A_DOCUMENT
 from corpusmith.crawler.rendering.relay import Relay
 from corpusmith.crawler.rendering.traffic import Traffic
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 _TICK_SECONDS, _QUIET_SECONDS = 0.05, 0.4
 # A page that asks for nothing and still changes for this long is taken to be animated.
 _RESTLESS_SECONDS = 3
-# Each document has its own range, so that a number from an earlier one names nothing.
-_NUMBERS_A_DOCUMENT = 10_000_000
 
 
 class Snapshot(NamedTuple):
@@ -97,7 +96,7 @@ class Tab:
             await asyncio.sleep(seconds)
 
     async def _snapshot(self, marks: bool) -> Snapshot:
-        options = {"marks": marks, "firstNumber": 1 + max(self._documents - 1, 0) * _NUMBERS_A_DOCUMENT}
+        options = {"marks": marks, "firstNumber": 1 + max(self._documents - 1, 0) * NUMBERS_A_DOCUMENT}
         url, html = await self._devtools.call("snapshot", options, MAX_PAGE_BYTES)
         if html is None:
             raise FetchError(Outcome.TOO_LARGE, "when rendered")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.crawler.rendering.marks import NUMBERS_A_DOCUMENT
 from corpusmith.scraper.learning.learner import Pick, Repeats, learn
 from corpusmith.scraper.learning.paged import control_rule, paged
 from corpusmith.scraper.locating.cuts import Cut
@@ -13,7 +14,7 @@ from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.pointing.carrying import carried
 from corpusmith.scraper.pointing.clicks import control_around, name_for, readings_of
-from corpusmith.scraper.pointing.draft import NUMBERS_A_DOCUMENT, Draft, FormStep, MarkedField, Snapshots
+from corpusmith.scraper.pointing.draft import Draft, FormStep, MarkedField, Snapshots
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.attribute_kinds import Name, RecordName, typed
 from corpusmith.scraper.running.forms import is_submit_button

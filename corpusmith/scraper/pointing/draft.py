@@ -14,8 +14,6 @@ from corpusmith.scraper.values import ValueType
 
 _KEPT_BYTES, _KEPT_SECONDS, _KEPT_PARSED = 200_000_000, 3600, 12
 _MOST_MARKS = 100
-NUMBERS_A_DOCUMENT = 10**7
-"""The extension numbers each document's elements from a random multiple of this."""
 
 
 class PageGoneError(WrongCallError):

@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 
 from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.scraper.rules import elements as rules
-from corpusmith.scraper.rules.templates import PLACEHOLDER
+from corpusmith.scraper.rules.templates import PLACEHOLDER, names_in
 
 _RANGE = re.compile(r"(\d{1,9})\.\.(\d{1,9})(?:\.\.(\d{1,9}))?")
 _WITH_DEFAULT = re.compile(r"\{([^{}=]+)=([^{}]*)\}")
@@ -50,7 +50,7 @@ class Templates:
     def _named(self, template: str, ranges: Sequence[str] = ()) -> str:
         self.defaults |= dict(_WITH_DEFAULT.findall(template))
         template = _WITH_DEFAULT.sub(r"{\1}", template)
-        for name in PLACEHOLDER.findall(template):
+        for name in names_in(template):
             if not name[0].isalpha():
                 raise WrongCallError(f"{{{name[:50]}}} is neither a name nor a range such as {{1..20}}.")
             if name not in ranges:

@@ -78,14 +78,12 @@ async def _run(
         health = interpreter.health.as_json()
         # Connected only now, as a server drops a connection that is idle for hours.
         async with project.tables() as tables:
-            try:
-                made = (
-                    None
-                    if error
-                    else await tables.store(stored.name, parameters, columns.layout, spool, started, health)
-                )
-            except CorpusmithError as failure:
-                made, error = None, str(failure)
+            made = None
+            if not error:
+                try:
+                    made = await tables.store(stored.name, parameters, columns.layout, spool, started, health)
+                except CorpusmithError as failure:
+                    error = str(failure)
             made = made or await tables.note_failure(stored.name, parameters, started, error, health)
             if wrapper.keep:
                 await tables.keep_last(stored.name, wrapper.keep)

@@ -60,18 +60,15 @@ class Health:
             )
         if 2 * self.failed_details > self.details:
             return f"{self.failed_details:,} of {self.details:,} detail pages could not be read."
-        if (
-            earlier
-            and self._ends_early
-            and not earlier["ends_early"]
-            and self.rows.total() < sum(earlier["rows"].values())
-        ):
+        if not earlier:
+            return ""
+        if self._ends_early and not earlier["ends_early"] and self.rows.total() < sum(earlier["rows"].values()):
             return "The list broke off, and has fewer rows than the last good refresh."
         usual = {
             (kind, name)
-            for kind, fields in (earlier["filled"] if earlier else {}).items()
+            for kind, fields in earlier["filled"].items()
             for name, count in fields.items()
-            if name in self._filled.get(kind, ()) and count > _USUALLY * earlier["rows"].get(kind, 0)  # type: ignore[index]
+            if name in self._filled.get(kind, ()) and count > _USUALLY * earlier["rows"].get(kind, 0)
         }
         lost = [key for key in self._empty_fields() if key in usual and (self.rows[key[0]] or not may_be_empty)]
         if 2 * len(lost) > len(usual):
