@@ -340,7 +340,7 @@ class Wrapper(Rule):
     keep: kinds.PositiveCount | None = None
     """How many refreshes are kept. With none, all."""
     delay: kinds.Seconds | None = None
-    """Seconds between two requests to a host. With none, 1."""
+    """Seconds between two requests to a host. With none, the `--delay` option or else 1."""
     may_be_empty: own.YesNo = False
     """A refresh that finds nothing is good, as for a search that may have no result."""
 
