@@ -15,6 +15,7 @@ from corpusmith.console import (
     meta_command,
     operator_commands,
     report_commands,
+    retry_command,
     search_commands,
     serve_command,
 )
@@ -43,6 +44,7 @@ for _module in (
     crawl_commands,
     report_commands,
     corpus_commands,
+    retry_command,
     operator_commands,
     export_command,
     search_commands,

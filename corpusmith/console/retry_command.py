@@ -1,0 +1,49 @@
+"""Queues URLs again, whether the crawl is running or not."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from corpusmith.console.locate import Target, corpus_argument
+from corpusmith.console.selection import host_option, outcome_name
+from corpusmith.console.terminal import counted, say
+from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.outcomes import Outcome, is_failure
+
+if TYPE_CHECKING:
+    from corpusmith.corpus_io.store import Store
+
+
+@click.command()
+@corpus_argument
+@host_option
+@click.option("--outcome", "outcomes", type=outcome_name, metavar="NAME", multiple=True, help="URLs that ended so.")
+def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
+    """Queue URLs again, by host or outcome.
+
+    Without --outcome: those that failed on the network or the server, and the queues of parked hosts.
+    A host that is named also gets back what was set aside for its low yield, and is not judged by yield again.
+    """
+    if unfit := {Outcome.STORED, Outcome.QUEUED, Outcome.REMOVED} & set(outcomes):
+        raise WrongCallError(f"URLs that are {unfit.pop()} cannot be queued again.")
+
+    if Outcome.TRAP in outcomes and not host:
+        raise WrongCallError("Name the --host whose traps are no traps; elsewhere they would only be refused again.")
+
+    async def queue_again(store: "Store") -> tuple[int, int]:
+        if host and not await store.knows_host(host):
+            raise WrongCallError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
+        seen = store.state.counted("outcome")
+        chosen = outcomes or [name for name in seen if is_failure(name) or (host and name == Outcome.LOW_YIELD)]
+        freed = await store.pardon(host) if host or not outcomes else 0
+        before = store.count("queued")
+        if host and Outcome.TRAP in chosen:
+            await store.switch_traps_off(host)
+        if chosen:
+            await store.queue_again(chosen, host)
+        return store.count("queued") - before, freed
+
+    queued, freed = target.change(queue_again)
+    more = f", and {freed:,} no longer wait for their host" if freed else ""
+    hint = "" if target.folder.is_locked() or not (queued or freed) else " Resume to fetch them."
+    say(f"{counted(queued, 'URL')} {'is' if queued == 1 else 'are'} queued again{more}.{hint}")
