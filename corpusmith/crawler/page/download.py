@@ -38,6 +38,8 @@ class Download(NamedTuple):
     wants_feeds: bool = False
     rendered_from: tuple["Download", ...] = ()
     """If a browser made this body, the downloads that it was given. What they ask of robots holds too."""
+    usage_headers: tuple[str, ...] = ()
+    """The values of Content-Signal and Content-Usage."""
 
     @classmethod
     def of(cls, url: str, headers: Headers, body: bytes, **known: Any) -> Self:
@@ -45,7 +47,8 @@ class Download(NamedTuple):
         content_type = next(iter(headers.getall("Content-Type", [])), "")
         encoding = ",".join(headers.getall("Content-Encoding", []))
         robots_tags, tdm_headers = (tuple(headers.getall(name, [])) for name in ("X-Robots-Tag", "TDM-Reservation"))
-        return cls(url, body, content_type, encoding, robots_tags, tdm_headers, **known)
+        usage = (*headers.getall("Content-Signal", []), *headers.getall("Content-Usage", []))
+        return cls(url, body, content_type, encoding, robots_tags, tdm_headers, usage_headers=usage, **known)
 
     def content(self, limit: int) -> bytes:
         """The body without its Content-Encoding. Raises UnreadableError if it is over the limit or broken."""

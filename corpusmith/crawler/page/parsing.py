@@ -20,7 +20,7 @@ from corpusmith.crawler.page.links import LinkFinder, LinkMemory
 from corpusmith.crawler.page.main_text import Outline, main_paragraphs, outline_page
 from corpusmith.crawler.page.plain_text import plain_paragraphs
 from corpusmith.crawler.page.structured.declared import Claims, claims_of_document, claims_of_page
-from corpusmith.crawler.page.structured.metadata import meta_tags, title_of
+from corpusmith.crawler.page.structured.metadata import meta_tags, tidied, title_of
 from corpusmith.crawler.page.tree import decode, parse_html
 
 
@@ -83,7 +83,8 @@ def _parse_document(download: Download, kind: str, content: bytes) -> Page:
     with suppress(UnreadableError):  # the text is worth keeping without them
         properties = properties_of(kind, content)
     title, claims = properties.get("title", [""])[0], claims_of_document(properties)
-    return Page(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, {}), claims)
+    meta = tidied((name.lower(), value) for name, values in properties.items() for value in values)
+    return Page(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, meta), claims)
 
 
 def texts_of(pages: Sequence[Page]) -> list[Text]:
