@@ -58,8 +58,9 @@ def load_mysql(path: Path) -> MySQLDirectives:
     if (root := next(found, None)) is None:
         raise WrongCallError(f"{path.name} holds no <MySQLDirectives>.")
     reading = _Reading(_line_of)
+    values = reading.children(root, elements_of(MySQLDirectives), ())
     try:
-        directives = MySQLDirectives.model_validate(reading.children(root, elements_of(MySQLDirectives), ()))
+        directives = MySQLDirectives.model_validate(values, context={"folder": path.absolute().parent})
     except ValidationError as error:
         for details in error.errors():
             reading.invalid(details, root)

@@ -6,12 +6,15 @@ import shutil
 import socket
 import subprocess
 import tempfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Self
 
 import pymysql
+import trustme
 
 from corpusmith.corpus_io.database.base import MySQLLogin
 from tests.support.waiting import wait_until
@@ -26,7 +29,8 @@ _ADDRESS = "127.200.0.1"
 class MariaDB:
     """Runs inside a `with` block."""
 
-    def __init__(self, binary: str | None = None) -> None:
+    def __init__(self, binary: str | None = None, authority: trustme.CA | None = None) -> None:
+        """With an `authority`, it has a certificate by it and accepts only TLS."""
         self._binary = _find(binary or os.environ.get(BINARY_VARIABLE) or "mariadbd")
         self._is_mariadb = b"MariaDB" in subprocess.check_output([self._binary, "--version"])
         self._folder = Path(tempfile.mkdtemp(prefix="mariadb-"))  # a socket's path must be short
@@ -35,6 +39,11 @@ class MariaDB:
             self.port = probe.getsockname()[1]
         self._process: subprocess.Popen[bytes] | None = None
         self._numbers = count(1)
+        self._tls: list[str] = []
+        if authority:
+            pem = self._folder / "server.pem"
+            authority.issue_cert(_ADDRESS).private_key_and_cert_chain_pem.write_to_path(pem)
+            self._tls = [f"--ssl-cert={pem}", f"--ssl-key={pem}", "--require-secure-transport=ON"]
 
     def __enter__(self) -> Self:
         try:
@@ -56,6 +65,22 @@ class MariaDB:
         server = self.socket if by_socket else f"{_ADDRESS}:{self.port}"
         return MySQLLogin(USER, PASSWORD, f"crawl{next(self._numbers)}", server)
 
+    def new_plain_login(self) -> MySQLLogin:
+        """Of an account that may only use its own database, and so cannot write while the server is read-only."""
+        login = self.new_login()
+        self.sql("CREATE USER %s IDENTIFIED BY %s", login.database, PASSWORD)
+        self.sql(f"GRANT ALL ON {login.database}.* TO {login.database}")
+        return replace(login, user=login.database)
+
+    @contextmanager
+    def setting(self, name: str, value: int) -> Iterator[None]:
+        [(usual,)] = self.sql(f"SELECT @@GLOBAL.{name}")
+        self.sql(f"SET GLOBAL {name} = %s", value)
+        try:
+            yield
+        finally:
+            self.sql(f"SET GLOBAL {name} = %s", usual)
+
     def sql(self, statement: str, *parameters: object, database: str | None = None) -> list[tuple]:
         connection = pymysql.connect(
             unix_socket=self.socket, user="root", database=database, autocommit=True, ssl_disabled=True
@@ -73,6 +98,7 @@ class MariaDB:
             f"--bind-address={_ADDRESS}",
             f"--port={self.port}",
             "--skip-name-resolve",
+            *self._tls,
         ]
         own = [] if self._is_mariadb else ["--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF"]
         with (self._folder / "log").open("ab") as log:

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import chain, islice
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError
 
@@ -35,6 +36,9 @@ class MySQLLogin:
     password: str = field(repr=False)
     database: str
     server: str
+    tls: Literal["auto", "verify", "off"] = "auto"
+    ca: Path | None = None
+    """The authorities to verify the server's certificate by. With it, `auto` means `verify`."""
 
 
 class Database(ABC):

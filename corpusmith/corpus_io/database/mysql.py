@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import ssl
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,18 +12,30 @@ import aiomysql
 from pymysql.constants import CR, ER
 
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, DatabaseError, MySQLLogin, Row
+from corpusmith.corpus_io.database.mysql_connection import open_connection
 from corpusmith.corpus_io.urls import signed_hash
 
 _CONNECT_SECONDS, _SILENCE_SECONDS = 10, 1800
 # The server needs a moment to notice that a killed crawler is gone.
 _LOCK_SECONDS = 3
-_MARIADB_CONNECTION_KILLED = 1927
-_PASSING_FAULTS = {
-    *(0, CR.CR_CONNECTION_ERROR, CR.CR_CONN_HOST_ERROR, CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST),
-    *(ER.CON_COUNT_ERROR, ER.SERVER_SHUTDOWN, ER.QUERY_INTERRUPTED, ER.LOCK_DEADLOCK, ER.LOCK_WAIT_TIMEOUT),
-    _MARIADB_CONNECTION_KILLED,
-    4031,  # MySQL dropped an idle connection
+# The servers' default. Our lock ends with its connection, and a command may think for long between two statements.
+_LEAST_IDLE_SECONDS = 28_800
+# uvloop raises RuntimeError on a write to a connection that was reset.
+_DRIVER_ERRORS = (aiomysql.Error, OSError, RuntimeError)
+_CONNECTION_LOST = {
+    *(CR.CR_CONNECTION_ERROR, CR.CR_CONN_HOST_ERROR, CR.CR_SERVER_GONE_ERROR, CR.CR_SERVER_LOST),
+    *(ER.NET_READ_ERROR, ER.NET_READ_INTERRUPTED, ER.NET_ERROR_ON_WRITE, ER.NET_WRITE_INTERRUPTED),
+    *(ER.SERVER_SHUTDOWN, ER.QUERY_INTERRUPTED, ER.ABORTING_CONNECTION, ER.NEW_ABORTING_CONNECTION),
+    1927,  # MariaDB: killed
+    4031,  # MySQL: idle for too long
 }
+_NOT_SERVING = {
+    *(ER.CON_COUNT_ERROR, ER.TOO_MANY_USER_CONNECTIONS, ER.USER_LIMIT_REACHED, ER.CANT_CREATE_THREAD),
+    *(ER.OPTION_PREVENTS_STATEMENT, 1792, 1836),  # read-only, as in a failover
+    ER.UNKNOWN_COM_ERROR,  # Galera: not ready
+    3032,  # MySQL: offline mode
+}
+_CONTENTION = {ER.LOCK_DEADLOCK, ER.LOCK_WAIT_TIMEOUT, ER.CHECKREAD}
 _REFUSED_LOGIN = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCESS_DENIED_ERROR, 1698}
 
 
@@ -42,17 +55,14 @@ class MySQL(Database):
         login = self._login
         try:
             async with asyncio.timeout(_CONNECT_SECONDS):
-                self._connection = await aiomysql.connect(
-                    **_endpoint(login.server),
-                    user=login.user,
-                    # aiomysql sends a password as Latin-1, where other clients send UTF-8.
-                    password=login.password.encode().decode("latin-1"),
-                    charset="utf8mb4",
-                    autocommit=True,
-                )
-        except (aiomysql.Error, OSError) as error:
+                self._connection = await open_connection(login)
+        except _DRIVER_ERRORS as error:
             raise self._explained(error) from error
-        await self.run("SET SESSION sql_mode = 'TRADITIONAL', sql_notes = 0, time_zone = '+00:00'")
+        [(idle_seconds,)] = await self.run("SELECT @@wait_timeout")
+        await self.run(
+            "SET SESSION sql_mode = 'TRADITIONAL', sql_notes = 0, time_zone = '+00:00', wait_timeout = ?",
+            [max(idle_seconds, _LEAST_IDLE_SECONDS)],
+        )
         quoted = f"`{login.database.replace('`', '``')}`"
         if not await self.run("SELECT 1 FROM information_schema.schemata WHERE schema_name = ?", [login.database]):
             await self.run(f"CREATE DATABASE IF NOT EXISTS {quoted}")
@@ -86,7 +96,7 @@ class MySQL(Database):
     async def close(self) -> None:
         if self._connection:
             connection, self._connection = self._connection, None
-            with suppress(aiomysql.Error, OSError, RuntimeError):  # a lost connection cannot say goodbye
+            with suppress(*_DRIVER_ERRORS):  # a lost connection cannot say goodbye
                 await connection.ensure_closed()
             connection.close()
 
@@ -99,7 +109,7 @@ class MySQL(Database):
                 await cursor.execute(self._with_values(sql, parameters) if parameters else sql)
                 rows: Sequence[tuple[Any, ...]] = await cursor.fetchall()
                 return rows
-        except (aiomysql.Error, OSError) as error:
+        except _DRIVER_ERRORS as error:
             raise self._explained(error) from error
         finally:
             self.asked_at = None
@@ -143,19 +153,21 @@ class MySQL(Database):
 
     def _explained(self, error: Exception) -> DatabaseError:
         server, login = ("<server>", "<name> and <password>") if self.is_for_crawl else ("the address", "the login")
-        if isinstance(error, OSError | aiomysql.InterfaceError) or error.args[0] in _PASSING_FAULTS:
-            cause = error.args[-1] if error.args else "no answer"
-            away = DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check {server}, and that the server runs.")
-            away.is_contention = error.args[:1] in ((ER.LOCK_DEADLOCK,), (ER.LOCK_WAIT_TIMEOUT,))
+        # The driver gives no number where it finds the connection closed or out of step.
+        is_numbered = isinstance(error, aiomysql.Error) and error.args and isinstance(error.args[0], int)
+        code = error.args[0] if is_numbered else CR.CR_SERVER_LOST
+        cause = str(error.args[-1]).rstrip(".") if error.args else "no answer"
+        if isinstance(error, RuntimeError | aiomysql.InterfaceError):
+            cause = "the connection was lost"
+        if isinstance(error, ssl.SSLError):
+            return DatabaseAwayError(f"TLS with {self.name} failed: {cause}. Check the server's TLS, or <tls>.")
+        if code in _CONNECTION_LOST:
+            return DatabaseAwayError(f"Cannot reach {self.name}: {cause}. Check {server}, and that the server runs.")
+        if code in _NOT_SERVING | _CONTENTION:
+            away = DatabaseAwayError(f"Cannot use {self.name} just now: {cause}.")
+            away.is_contention = code in _CONTENTION
             return away
-        remedy = f" Check {login}, and the account's rights." if error.args[0] in _REFUSED_LOGIN else ""
-        return DatabaseError(f"Cannot use {self.name}: {error.args[-1]}.{remedy}")
-
-
-def _endpoint(server: str) -> dict[str, str | int]:
-    if server.startswith("/"):
-        return {"unix_socket": server}
-    host, colon, port = server.rpartition(":")
-    if not colon or server.endswith("]"):
-        host, port = server, "3306"
-    return {"host": host.strip("[]"), "port": int(port)}
+        remedy = f" Check {login}, and the account's rights." if code in _REFUSED_LOGIN else ""
+        if code == ER.ACCESS_DENIED_ERROR and self._login.tls == "off":
+            remedy += " A server that requires TLS says the same, and <tls> is off."
+        return DatabaseError(f"Cannot use {self.name}: {cause}.{remedy}")

@@ -1,14 +1,21 @@
 """A connection to the catalog that tasks can share, and that outlives a failure."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, DatabaseError, MySQLLogin
 from corpusmith.corpus_io.database.dialects import database_at
 
+log = logging.getLogger(__name__)
+_Result = TypeVar("_Result")
+
 FORMAT_VERSION = 1
+_PATIENCE_SECONDS, _RECONNECT_SECONDS = 600, 1
 _OPENING_TRIES, _PAUSE_SECONDS = 50, 0.1
 
 
@@ -31,6 +38,21 @@ class Connection:
             except BaseException:
                 await self.close()
                 raise
+
+    async def retrying(self, work: Callable[[Database], Awaitable[_Result]]) -> _Result:
+        """Runs `work` again while the server is away, for ten minutes. A COMMIT that failed may have taken effect."""
+        give_up_at = None
+        while True:
+            try:
+                async with self.use() as database:
+                    return await work(database)
+            except DatabaseAwayError as error:
+                if give_up_at is None:
+                    log.warning("%s Waiting for it.", error)
+                    give_up_at = time.monotonic() + _PATIENCE_SECONDS
+                elif time.monotonic() > give_up_at:
+                    raise
+            await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def close(self) -> None:
         self._is_open = False

@@ -2,9 +2,19 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ByteSize, ConfigDict, Field, SecretStr
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+)
 
 from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.crawler.judging.policy import Policy
@@ -13,6 +23,11 @@ from corpusmith.crawler.rules.manners import Manners
 from corpusmith.crawler.rules.scope import Scope, StartSites
 
 PASSWORD_VARIABLE = "CORPUSMITH_DB_PASSWORD"
+_TlsMode = Annotated[
+    Literal["auto", "verify", "off"],
+    BeforeValidator(lambda text: str(text).lower()),
+    kinds.Kind("auto, verify or off", "auto|verify|off", "auto|verify|off"),
+]
 
 
 def _setting(element: str, meaning: str, default: Any = ..., *, shown_default: str = "") -> Any:
@@ -28,10 +43,28 @@ class MySQLDirectives(BaseModel):
     )
     database: kinds.Text = _setting("database", "A database for this crawl alone. It is created if it is missing.")
     server: kinds.Server = _setting("server", "`host`, `host:port` or the path of a socket.", "localhost")
+    tls: _TlsMode = _setting(
+        "tls",
+        "`auto` uses TLS if the server offers it; `verify` requires it, with a trusted certificate; or `off`.",
+        "auto",
+    )
+    ca: Annotated[kinds.File, PlainSerializer(str)] | None = _setting(
+        "ca",
+        "A PEM file of the authorities that the server's certificate is checked by. It implies `verify`.",
+        None,
+        shown_default="the system's authorities",
+    )
+
+    @field_validator("ca")
+    @classmethod
+    def _needs_tls(cls, ca: object, others: ValidationInfo) -> object:
+        if ca and others.data.get("tls") == "off":
+            raise ValueError("it has no use while <tls> is off")
+        return ca
 
     def login(self) -> MySQLLogin:
         password = os.environ.get(PASSWORD_VARIABLE) or self.password.get_secret_value()
-        return MySQLLogin(self.user, password, self.database, self.server)
+        return MySQLLogin(self.user, password, self.database, self.server, self.tls, self.ca)
 
 
 class Settings(BaseModel):
