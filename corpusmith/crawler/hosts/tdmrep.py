@@ -1,20 +1,24 @@
 """/.well-known/tdmrep.json, in which a site reserves its pages against text and data mining."""
 
 import json
+import re
 import zlib
 from functools import lru_cache
 from urllib.parse import unquote
 
 from corpusmith.corpus_io.urls import path_of
+from corpusmith.crawler.page.directives import tdm_reservation
 
 PATH = "/.well-known/tdmrep.json"
 _MAX_RULES = 1000
+# Real files also give a location as a whole URL, without its first slash, or not at all for the whole site.
+_BEFORE_PATH = re.compile(r"^(?:https?://[^/]*)?/?", re.IGNORECASE)
 
 
 def is_reserved(compressed_file: bytes, url: str) -> bool:
     """The first rule that matches decides."""
     rules = _rules_in(compressed_file)
-    path = unquote("/" + path_of(url)) if rules else ""
+    path = unquote(path_of(url)) if rules else ""
     return next((reserved for location, reserved in rules if _matches(location, path)), False)
 
 
@@ -25,9 +29,10 @@ def _rules_in(compressed_file: bytes) -> list[tuple[str, bool]]:
     except (ValueError, RecursionError):
         return []
     return [
-        (unquote(rule["location"]), rule.get("tdm-reservation") in (1, "1"))
+        (unquote(_BEFORE_PATH.sub("", location)), bool(tdm_reservation([str(rule["tdm-reservation"])])))
         for rule in (content if isinstance(content, list) else [content])[:_MAX_RULES]
-        if isinstance(rule, dict) and isinstance(rule.get("location"), str)
+        if isinstance(rule, dict) and "tdm-reservation" in rule
+        if isinstance(location := rule.get("location", ""), str)
     ]
 
 

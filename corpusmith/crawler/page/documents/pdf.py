@@ -3,9 +3,10 @@
 import logging
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from io import BytesIO
+from typing import Any
 
 import pypdfium2
 
@@ -24,6 +25,8 @@ _XMP = {
     "pdf:Keywords": "keywords",
     "cc:license": "license",
     "xmpRights:WebStatement": "rights",
+    "tdm:reservation": "tdm-reservation",
+    "tdm:policy": "tdm-policy",
 }
 _NAMESPACES = {
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -31,6 +34,7 @@ _NAMESPACES = {
     "pdf": "http://ns.adobe.com/pdf/1.3/",
     "cc": "http://creativecommons.org/ns#",
     "xmpRights": "http://ns.adobe.com/xap/1.0/rights/",
+    "tdm": "http://www.w3.org/ns/tdmrep",
 }
 _LINE = re.compile(r"[^\r\n\ufffe]+\ufffe?")  # PDFium writes U+FFFE for a hyphen that breaks a word
 
@@ -63,31 +67,43 @@ def _lines(page: pypdfium2.PdfPage) -> list[Line]:
 def properties(content: bytes) -> Iterator[tuple[str, str]]:
     """From the information dictionary, and what that lacks from XMP."""
     from pypdf import PdfReader
-    from pypdf.generic import BooleanObject
 
-    reader = PdfReader(BytesIO(content))
+    # PDFium reads a file that has lost its last lines. With these, pypdf too rebuilds its table of objects.
+    ending = b"" if b"%%EOF" in content[content.rfind(b"endobj") :] else b"\nstartxref\n1\n%%EOF\n"
+    reader = PdfReader(BytesIO(content + ending))
     if reader.is_encrypted and not reader.decrypt(""):
         raise ValueError("it is locked with a password")
-    found = set()
-    for key, reference in (reader.metadata or {}).items():
+    found: list[tuple[str, str]] = []
+    # Either part is often broken, and must not cost the other: XMP may hold a reservation.
+    with suppress(Exception):
+        found += _from_dictionary(reader.metadata or {})
+    with suppress(Exception):
+        packet, named = reader.root_object["/Metadata"].get_object().get_data(), dict(found)  # type: ignore[union-attr]
+        found += [(name, text) for name, text in _from_xmp(packet) if name not in named]
+    yield from found
+    yield "pages", str(len(reader.pages))
+
+
+def _from_dictionary(information: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    from pypdf.generic import BooleanObject
+
+    for key, reference in information.items():
         name, value = key.removeprefix("/"), reference.get_object()
         if isinstance(value, str | int | float | BooleanObject) and (text := str(value).strip()):
             name = _NAMES.get(name) or (name.lower() if name in _BUILT_IN else name)
-            found.add(name)
             yield name, _in_iso(text) if name in ("created", "modified") or text.startswith("D:") else text
-    with suppress(Exception):  # a broken XMP packet is common, and leaves the rest as good as it is
-        packet = reader.root_object["/Metadata"].get_object().get_data()  # type: ignore[union-attr]
-        yield from [(name, text) for name, text in _from_xmp(packet) if name not in found]
-    yield "pages", str(len(reader.pages))
 
 
 def _from_xmp(packet: bytes) -> Iterator[tuple[str, str]]:
     from lxml import etree
 
-    root = etree.fromstring(packet.strip(b"\0 \r\n"), etree.XMLParser(resolve_entities=False))
+    root = etree.fromstring(packet, etree.XMLParser(resolve_entities=False, recover=True))
     for tag, name in _XMP.items():
-        path = f"//@{tag} | //{tag}//text() | //{tag}/@*[local-name() = 'resource']"
-        yield from ((name, str(text)) for text in root.xpath(path, namespaces=_NAMESPACES))
+        prefix, _, local_name = tag.partition(":")
+        # Writers end TDMRep's namespace in `/`, in `#` or in neither.
+        named = f"*[local-name() = '{local_name}' and translate(namespace-uri(), '/#', '') = $namespace]"
+        path = f"//@{named} | //{named}//text() | //{named}/@*[local-name() = 'resource']"
+        yield from ((name, str(text)) for text in root.xpath(path, namespace=re.sub("[/#]", "", _NAMESPACES[prefix])))
 
 
 def _in_iso(text: str) -> str:
