@@ -1,5 +1,7 @@
 """Undoes a Content-Encoding, without ever making more bytes than the caller wants."""
 
+from bisect import bisect_left
+
 import brotli
 from isal import isal_zlib
 
@@ -14,7 +16,7 @@ def decompress(body: bytes, content_encoding: str, limit: int) -> tuple[bytes, b
     for coding in reversed(content_encoding.lower().split(",")):
         try:
             body, ended = _undo(coding.strip(), body, limit + 1) if body and ended else (body, ended)
-        except (isal_zlib.error, brotli.error, zstd.ZstdError):  # type: ignore[misc]
+        except (isal_zlib.error, zstd.ZstdError):  # type: ignore[misc]
             return b"", False
     return body, ended
 
@@ -27,9 +29,23 @@ def _undo(coding: str, body: bytes, limit: int) -> tuple[bytes, bool]:
     if coding == "zstd":
         return _inflate(body, None, b"\x28\xb5\x2f\xfd", limit)
     if coding == "br":
-        decoder = brotli.Decompressor()
-        return decoder.process(body, output_buffer_limit=limit), decoder.is_finished()
+        return _unbrotli(body, limit) or _unbrotli_before_junk(body, limit)
     return body, True  # `identity`, or a charset in the wrong header
+
+
+def _unbrotli(body: bytes, limit: int) -> tuple[bytes, bool] | None:
+    decoder = brotli.Decompressor()
+    try:
+        return decoder.process(body, output_buffer_limit=limit), decoder.is_finished()
+    except brotli.error:
+        return None
+
+
+def _unbrotli_before_junk(body: bytes, limit: int) -> tuple[bytes, bool]:
+    """The library refuses bytes after the stream, and does not say where that ended."""
+    first_refused = bisect_left(range(len(body)), True, key=lambda size: not _unbrotli(body[:size], limit))
+    content, ended = _unbrotli(body[: first_refused - 1], limit) or (b"", False)
+    return (content if ended else b""), ended
 
 
 def _inflate(body: bytes, window_bits: int | None, next_member: bytes | None, limit: int) -> tuple[bytes, bool]:
