@@ -19,6 +19,7 @@ from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.crawler.rules.settings import MySQLDirectives
 from tests.support.crawler import directives
 from tests.support.mariadb import MariaDB
+from tests.support.network import pipe
 from tests.support.series import checked_urls
 from tests.support.storage import Storage, document, urls
 
@@ -48,15 +49,7 @@ class Relay:
     async def _serve(self, from_client, to_client):
         self._clients.append(to_client)
         from_server, to_server = await asyncio.open_connection(*self._login.server.split(":"))
-        await asyncio.gather(_copy(from_client, to_server), _copy(from_server, to_client), return_exceptions=True)
-
-
-async def _copy(reader, writer):
-    try:
-        while data := await reader.read(65536):
-            writer.write(data)
-    finally:
-        writer.close()
+        await asyncio.gather(pipe(from_client, to_server), pipe(from_server, to_client), return_exceptions=True)
 
 
 async def cipher_of(login):

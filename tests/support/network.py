@@ -1,5 +1,6 @@
 """A network of one's own, with nothing but loopback. Ray runs only there, as it listens widely and looks around."""
 
+import asyncio
 import os
 import socket
 
@@ -16,6 +17,15 @@ def in_private_network(*command: object) -> list[str]:
         "sh",
         *map(str, command),
     ]
+
+
+async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """One direction of a relay."""
+    try:
+        while data := await reader.read(65536):
+            writer.write(data)
+    finally:
+        writer.close()
 
 
 def is_in_private_network() -> bool:

@@ -1,14 +1,17 @@
 """From a host name to the addresses that may be connected to."""
 
+import asyncio
 import socket
 import uuid
 from collections.abc import Container, Sequence
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from typing import Any
 
 from aiodns import DNSResolver
 from aiodns.error import ARES_EBADNAME, ARES_ENODATA, ARES_ENOTFOUND, DNSError
 from cachetools import TTLCache
+from pycares import ARES_FLAG_EDNS, ARES_FLAG_NOSEARCH
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import covering_name, is_address
@@ -18,6 +21,7 @@ from corpusmith.crawler.rules.scope import StartSites
 
 _CACHED_HOSTS, _CACHE_SECONDS = 20_000, 600
 _OPEN_LOOKUPS = 64
+_PROBED_DOMAINS = ("com", "org")
 _DENIALS = (ARES_ENOTFOUND, ARES_ENODATA, ARES_EBADNAME)
 _IPV4_IN_LAST_BITS = (IPv6Network("::ffff:0:0/96"), IPv6Network("64:ff9b::/96"))
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
@@ -58,6 +62,11 @@ class AddressRule:
         )
 
 
+def new_resolver(**options: Any) -> DNSResolver:
+    """A URL's host is a whole name. With this machine's search domains appended, it would be another's."""
+    return DNSResolver(tries=2, flags=ARES_FLAG_NOSEARCH | ARES_FLAG_EDNS, **options)
+
+
 class NoSuchHostError(FetchError):
     """DNS works, and says that the name has no address."""
 
@@ -79,6 +88,15 @@ class Addresses:
         self._cache.pop(host, None)  # a hijacked resolver may know better at the next try
         raise FetchError(Outcome.NON_PUBLIC_ADDRESS, f"{found[0]} port {port}")
 
+    async def require_all_allowed(self, host: str, port: int, priority: int, *, afresh: bool) -> None:
+        """For a name that a proxy resolves too, and may take any address of. Raises FetchError."""
+        if is_address(host):
+            return
+        for address in (None if afresh else self._cache.get(host)) or await self._look_up(host, priority):
+            if not self._rule.allows(address, port):
+                self._cache.pop(host, None)
+                raise FetchError(Outcome.NON_PUBLIC_ADDRESS, f"{address} port {port}")
+
     def cached(self, host: str) -> str | None:
         return next(iter(self._cache.get(host, ())), None)
 
@@ -88,9 +106,16 @@ class Addresses:
             known.append(known.pop(known.index(address)))
 
     async def resolver_works(self, failing_host: str) -> bool:
-        """A made-up name under the same top-level domain is in no cache, so its denial shows the whole way open."""
+        """A made-up name is in no cache, so any answer for it, NXDOMAIN too, shows the whole way open.
+
+        One top-level domain can fail by itself, so others are asked as well.
+        """
+        domains = {failing_host.rpartition(".")[2], *_PROBED_DOMAINS}
+        return any(await asyncio.gather(*map(self._answers_under, domains)))
+
+    async def _answers_under(self, domain: str) -> bool:
         try:
-            await self._query(f"corpusmith-{uuid.uuid4().hex}.{failing_host.rpartition('.')[2]}")
+            await self._query(f"corpusmith-{uuid.uuid4().hex}.{domain}")
         except FetchError as error:
             return isinstance(error, NoSuchHostError)
         return True

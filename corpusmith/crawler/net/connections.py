@@ -3,18 +3,17 @@
 import socket
 from collections import OrderedDict
 from collections.abc import Container
-from contextlib import suppress
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.request import getproxies_environment
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
-from yarl import URL
 
-from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.crawler import clock
 from corpusmith.crawler.net.failures import LEASE_LAPSED, FetchError
 from corpusmith.crawler.net.leases import AddressLeases
+from corpusmith.crawler.net.lenient_http import LenientConnector
+from corpusmith.crawler.net.proxies import Proxies
 
 _KEEP_ALIVE_SECONDS = 4.0
 _MAX_HEADER_BYTES, _MAX_HEADERS = 128 * 1024, 1000
@@ -23,14 +22,14 @@ _MAX_HEADER_BYTES, _MAX_HEADERS = 128 * 1024, 1000
 class _PinnedResolver(AbstractResolver):
     """Answers with the address that was checked, so that DNS cannot name another when we connect."""
 
-    def __init__(self, proxy_hosts: Container[str | None]) -> None:
-        self._proxy_hosts = proxy_hosts
+    def __init__(self, proxies: Container[tuple[str | None, int | None]]) -> None:
+        self._proxies = proxies
         self.pins: dict[str, str] = {}
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
-        if host in self._proxy_hosts:
+        if (host, port) in self._proxies:
             return await aiohttp.ThreadedResolver().resolve(host, port, family)
         address = self.pins[host]
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
@@ -43,23 +42,18 @@ class _PinnedResolver(AbstractResolver):
 class Connections:
     def __init__(self, headers: dict[str, str], kept_open: int, leases: AddressLeases | None = None) -> None:
         self._request_class = _checking(leases) if leases else aiohttp.ClientRequest
-        self._environment = getproxies_environment()
-        self.proxies: dict[str, URL] = {
-            scheme: _proxy_url(scheme, self._environment[scheme])
-            for scheme in ("http", "https")
-            if scheme in self._environment
-        }
-        self._resolver = _PinnedResolver({proxy.raw_host for proxy in self.proxies.values()})
+        self.proxies = Proxies(getproxies_environment())
+        self._proxy_ends = {(proxy.raw_host, proxy.port) for proxy in self.proxies.by_scheme.values()}
+        self._resolver = _PinnedResolver(self._proxy_ends)
         self.pins = self._resolver.pins
         self._keeping = self._session(headers, keep_alive=True)
         self._closing = self._session(headers, keep_alive=False)
         self._kept_open = kept_open
         self._last_used: OrderedDict[str, float] = OrderedDict()
 
-    def proxy_for(self, origin: str) -> URL | None:
-        scheme, _, authority = origin.partition("://")
-        proxy = self.proxies.get(scheme)
-        return None if proxy is None or proxy_bypass_environment(authority, self._environment) else proxy
+    def is_proxy(self, error: aiohttp.ClientConnectorError) -> bool:
+        """Whether it was a proxy that could not be found, reached or trusted."""
+        return (error.host, error.port) in self._proxy_ends
 
     def session_for(self, origin: str) -> aiohttp.ClientSession:
         """aiohttp does not cap idle sockets, so only so many origins at a time get a lasting connection."""
@@ -78,7 +72,7 @@ class Connections:
         await self._closing.close()
 
     def _session(self, headers: dict[str, str], *, keep_alive: bool) -> aiohttp.ClientSession:
-        connector = aiohttp.TCPConnector(
+        connector = LenientConnector(
             resolver=self._resolver,
             use_dns_cache=False,
             limit=0,
@@ -110,12 +104,3 @@ def _checking(leases: AddressLeases) -> type[aiohttp.ClientRequest]:
             return await super().send(conn)
 
     return CheckedRequest
-
-
-def _proxy_url(scheme: str, text: str) -> URL:
-    with suppress(ValueError):
-        proxy = URL(text if "://" in text else f"http://{text}")
-        if proxy.scheme in ("http", "https") and proxy.raw_host:
-            return proxy
-    # The value is not shown, as it may hold a password.
-    raise WrongCallError(f"{scheme.upper()}_PROXY must name an HTTP proxy, such as http://proxy.example.cz:3128.")

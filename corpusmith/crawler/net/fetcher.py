@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import re
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from importlib.metadata import version
 from time import time
 from typing import NamedTuple
@@ -13,8 +15,8 @@ import aiohttp
 from multidict import CIMultiDictProxy
 from yarl import URL
 
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import escape_raw_bytes, host_of, origin_of, port_of
+from corpusmith.corpus_io.outcomes import Outcome, http_outcome
+from corpusmith.corpus_io.urls import as_requested, escape_raw_bytes, host_of, normalise, origin_of, port_of
 from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.writer import now_in_utc
 from corpusmith.crawler import clock
@@ -24,12 +26,19 @@ from corpusmith.crawler.net.connections import Connections
 from corpusmith.crawler.net.failures import PROXY_FAULT, FetchError
 from corpusmith.crawler.net.outages import RECHECK_SECONDS, OutageWatch
 from corpusmith.crawler.net.politeness import Politeness, Turn
+from corpusmith.crawler.net.tls import MOST_MISSING_ISSUERS, MissingIssuerError, Trust
+from corpusmith.crawler.page.download import HTML_TYPES, media_type
 
 _ADDRESSES_TRIED = 3
 _ERROR_BODY_BYTES = 256_000
 _LARGE_BODY_BYTES, _LARGE_BODIES = 500_000, 32
 _LOGIN_REFUSED = "it wants another name or password"
 _REDIRECTS = (301, 302, 303, 307, 308)
+_REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*[;,\s]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
+# Nobody is meant to read a page that moves on so soon.
+_REFRESH_SECONDS = 5
+_FROM_FIRST_BYTE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
+_ISSUER_BYTES, _ISSUER_REDIRECTS = 64_000, 3
 
 BodyLimit = Callable[[aiohttp.ClientResponse], int]
 """Given the headers of a successful response, the most bytes of its body to read."""
@@ -68,11 +77,25 @@ class Response(NamedTuple):
     is_whole: bool
 
     @property
+    def is_redirect(self) -> bool:
+        return self.status in _REDIRECTS and "Location" in self.headers
+
+    @property
     def location(self) -> str | None:
-        """Where a redirect points, with any raw bytes escaped as they were sent."""
-        if self.status not in _REDIRECTS or (location := self.headers.get("Location")) is None:
+        """Where a redirect or a prompt `Refresh` header points, with any raw bytes escaped as they were sent."""
+        if self.is_redirect:
+            return _escaped(self.headers["Location"])
+        if self.status != 200 or not (refresh := _REFRESH.match(self.headers.get("Refresh", ""))):
             return None
-        return escape_raw_bytes(location.encode("utf-8", "surrogateescape"))
+        target = _escaped(refresh[2] or refresh[3] or refresh[4] or "")
+        is_prompt = int(refresh[1] or 0) <= _REFRESH_SECONDS or (self.is_whole and not self.body)
+        is_page = media_type(self.headers.get("Content-Type", "")) in HTML_TYPES
+        leads_away = normalise(target, self.url) not in (None, normalise(self.url))
+        return target if is_prompt and is_page and leads_away else None
+
+
+def _escaped(header: str) -> str:
+    return escape_raw_bytes(header.encode("utf-8", "surrogateescape"))
 
 
 def request_headers(contact: str | None) -> dict[str, str]:
@@ -91,7 +114,8 @@ class Fetcher:
         self._addresses, self.politeness, self._connections = addresses, politeness, connections
         self.timeout = timeout
         self._large_bodies = Gate(_LARGE_BODIES)
-        self.outages = OutageWatch(addresses, can_connect_directly=not connections.proxies)
+        self._trust = Trust()
+        self.outages = OutageWatch(addresses, can_connect_directly=not connections.proxies.by_scheme)
 
     async def fetch(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
         """While the fault is on our side it waits and tries again, so that an outage costs no URL a try."""
@@ -111,6 +135,32 @@ class Fetcher:
             return 0
 
     async def fetch_once(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
+        """Sends the request at most once. Raises FetchError."""
+        for _ in range(MOST_MISSING_ISSUERS):
+            try:
+                return await self._fetch_from_any(url, body_limit, errand)
+            except FetchError as error:
+                cause = getattr(error.__cause__, "certificate_error", None)
+                if error.outcome != Outcome.TLS_ERROR or not isinstance(cause, MissingIssuerError):
+                    raise
+                await self._trust.add_issuer(origin_of(url), cause.sent, partial(self._fetch_issuer, errand.priority))
+        return await self._fetch_from_any(url, body_limit, errand)
+
+    async def _fetch_issuer(self, priority: int, url: str) -> bytes:
+        errand = Errand(priority, message=Message(headers={"Accept": "*/*", "Accept-Encoding": "identity"}))
+        for _ in range(1 + _ISSUER_REDIRECTS):
+            response = await self._fetch_from_any(url, lambda _: _ISSUER_BYTES, errand)
+            if response.location is None:
+                if response.status != 200:
+                    raise FetchError(http_outcome(response.status))
+                if not response.is_whole:
+                    raise FetchError(Outcome.TOO_LARGE)
+                return response.body
+            if not (url := as_requested(response.location, url) or ""):
+                break
+        raise FetchError(Outcome.BAD_REDIRECT)
+
+    async def _fetch_from_any(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
         host = host_of(url)
         addresses = await self._addresses.of(host, port_of(url), errand.priority)
         *first_choices, last_choice = addresses[:_ADDRESSES_TRIED]
@@ -134,6 +184,8 @@ class Fetcher:
                 if isinstance(error, TimeoutError):
                     turn.overloaded()
                     raise FetchError(Outcome.TIMEOUT, f"after {self.timeout:g} s") from error
+                if isinstance(error, aiohttp.ClientConnectorError) and self._connections.is_proxy(error):
+                    raise FetchError(PROXY_FAULT, _explained(error).detail) from error
                 raise _explained(error) from error
             finally:
                 del self.open_requests[url], self._connections.pins[host]
@@ -141,11 +193,17 @@ class Fetcher:
     async def _exchange(
         self, url: str, address: str, turn: Turn, deadline: asyncio.Timeout, body_limit: BodyLimit, errand: Errand
     ) -> Response:
-        origin = origin_of(url)
-        session, proxy = self._connections.session_for(origin), self._connections.proxy_for(origin)
+        origin, target = origin_of(url), URL(url, encoded=True)
+        session, proxy = self._connections.session_for(origin), self._connections.proxies.of(target)
+        is_tls = target.scheme == "https"
+        # A proxy resolves the name for itself. Only a certificate would show that it reached the right server.
+        is_unpinned = proxy is not None and not is_tls
+        if is_unpinned:
+            await self._addresses.require_all_allowed(host_of(url), port_of(url), errand.priority, afresh=False)
         method, headers, sent = errand.message
+        tls = self._trust.context_for(origin) if is_tls else True
         async with session.request(
-            method, URL(url, encoded=True), headers=headers, data=sent, allow_redirects=False, proxy=proxy
+            method, target, headers=headers, data=sent, allow_redirects=False, proxy=proxy, ssl=tls
         ) as answer:
             if proxy and answer.status == 407:
                 raise FetchError(PROXY_FAULT, _LOGIN_REFUSED)
@@ -156,7 +214,11 @@ class Fetcher:
                 turn.answered()
             limit = body_limit(answer) if 200 <= answer.status < 300 else _ERROR_BODY_BYTES
             body = await self._read(answer, limit, turn, deadline)
+        if is_unpinned:
+            await self._addresses.require_all_allowed(host_of(url), port_of(url), errand.priority, afresh=True)
         response = Response(url, answer.status, answer.headers, body, is_whole=0 < limit >= turn.body_bytes)
+        if answer.status == 206 and "Range" not in answer.request_info.headers and _has_whole_range(response):
+            response = response._replace(status=200)
         if errand.exchanges is not None:
             errand.exchanges.append(_for_archive(answer, response, address))
         return response
@@ -181,9 +243,17 @@ class Fetcher:
                 self._large_bodies.leave()
 
 
+def _has_whole_range(response: Response) -> bool:
+    if not (match := _FROM_FIRST_BYTE.fullmatch(response.headers.get("Content-Range", ""))):
+        return False
+    last, size = map(int, match.groups())
+    return last + 1 >= size and (len(response.body) == size or not response.is_whole)
+
+
 def _for_archive(answer: aiohttp.ClientResponse, response: Response, address: str) -> Exchange:
     major, minor = answer.version or (1, 1)
-    lines = [f"HTTP/{major}.{minor} {answer.status} {answer.reason}".encode("utf-8", "surrogateescape")]
+    reason = answer.reason if response.status == answer.status else "OK"  # readers of archives pass over a 206
+    lines = [f"HTTP/{major}.{minor} {response.status} {reason}".encode("utf-8", "surrogateescape")]
     head = b"\r\n".join([*lines, *map(b": ".join, answer.raw_headers), b"", b""])
     is_chunked = "chunked" in answer.headers.get("Transfer-Encoding", "").lower()
     return Exchange(response.url, address, now_in_utc(), head, response.body, is_chunked, response.is_whole)
@@ -201,7 +271,8 @@ def _explained(error: Exception) -> FetchError:
             return FetchError(PROXY_FAULT, _LOGIN_REFUSED)
         return FetchError(Outcome.CONNECTION_ERROR, f"the proxy answered {error.status}")
     if isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
-        return FetchError(Outcome.CONNECTION_ERROR, "the answer is not valid HTTP")
+        cause = error.message.partition(":")[0].strip()[:80]  # the rest quotes the server's bytes
+        return FetchError(Outcome.CONNECTION_ERROR, f"the answer is not valid HTTP: {cause}".rstrip(": "))
     if isinstance(error, aiohttp.ServerDisconnectedError):
         return FetchError(Outcome.CONNECTION_ERROR, "the server hung up")
     if isinstance(error, OSError) and error.errno and error.errno > 0:

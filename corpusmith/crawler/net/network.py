@@ -4,9 +4,7 @@ import resource
 from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager, suppress
 
-from aiodns import DNSResolver
-
-from corpusmith.crawler.net.addresses import Addresses, AddressRule
+from corpusmith.crawler.net.addresses import Addresses, AddressRule, new_resolver
 from corpusmith.crawler.net.bandwidth import Bandwidth
 from corpusmith.crawler.net.connections import Connections
 from corpusmith.crawler.net.fetcher import Fetcher, request_headers
@@ -33,7 +31,7 @@ async def open_fetcher(
     open_requests = max(min(_OPEN_REQUESTS, sockets // 3), 1)
     bandwidth = Bandwidth(manners.max_bandwidth) if manners.max_bandwidth else None
     politeness = Politeness(manners.delay, manners.ip_delay, open_requests, bandwidth, leases)
-    resolver = DNSResolver(timeout=min(manners.timeout, 5), tries=2)
+    resolver = new_resolver(timeout=min(manners.timeout, 5))
     addresses = Addresses(AddressRule(manners.allowed_networks, start_sites), resolver, blocked)
     connections = Connections(request_headers(manners.contact), min(_IDLE_CONNECTIONS, sockets // 4), leases)
     try:

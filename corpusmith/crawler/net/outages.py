@@ -60,7 +60,7 @@ class OutageWatch:
 
     async def _diagnose(self, error: FetchError, host: str) -> str:
         cause = error.__cause__
-        if error.outcome == PROXY_FAULT or isinstance(cause, aiohttp.ClientProxyConnectionError):
+        if error.outcome == PROXY_FAULT:
             return f"The proxy does not serve us: {error.detail}."
         if error.outcome == LEASE_LAPSED:
             return "This node could not renew its lease in time."

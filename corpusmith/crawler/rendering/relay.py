@@ -64,7 +64,7 @@ class Answer(NamedTuple):
     def of(cls, response: Response) -> Self:
         """Raises FetchError."""
         headers = [header for header in response.headers.items() if not _NOT_FOR_BROWSER.fullmatch(header[0])]
-        if response.location is not None:
+        if response.is_redirect and response.location is not None:  # the browser follows a `Refresh` itself
             if as_requested(response.location, response.url) is None:
                 raise FetchError(Outcome.BAD_REDIRECT, response.location)
             return cls(response.status, [*headers, ("Location", response.location)], b"")
@@ -109,7 +109,7 @@ class Relay:
             return known
         send, limit = (self.send_page, _page_limit) if request.is_page else (self.send, _limit)
         response = await send(url, limit, Errand(message=request.message))
-        if request.is_page and response.location is None:
+        if request.is_page and not response.is_redirect:
             is_readable = is_readable_type(response.headers.get("Content-Type", ""))
             if refusal := responses.refusal_of(response, is_readable):
                 raise FetchError(*refusal)

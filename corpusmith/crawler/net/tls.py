@@ -1,0 +1,90 @@
+"""TLS as browsers speak it: their ciphers, and the intermediate certificates that a server forgot to send."""
+
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakValueDictionary
+
+from cachetools import LRUCache, TTLCache
+
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.crawler.net.failures import FetchError
+
+MOST_MISSING_ISSUERS = 3
+# Level 1 admits the 1024-bit DH groups of old servers, which browsers avoid by not offering DHE.
+_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AES:DHE+AES:!aNULL:!aDSS:!PSK:!AESCCM:@SECLEVEL=1"
+_OP_LEGACY_SERVER_CONNECT = 0x4  # `ssl` has it from Python 3.12
+_ISSUER_NOT_FOUND = (2, 20, 21)  # OpenSSL's X509_V_ERR_UNABLE_TO_*
+_ORIGINS, _CONTEXTS, _DOWNLOADS, _DOWNLOAD_SECONDS = 20_000, 64, 256, 60
+
+
+class MissingIssuerError(ssl.SSLCertVerificationError):
+    """The server's certificates lead to no trusted root."""
+
+    sent: list[str]
+    """In PEM, its own first."""
+
+
+class _Handshake(ssl.SSLObject):
+    def do_handshake(self: Any) -> None:
+        try:
+            super().do_handshake()
+        except ssl.SSLCertVerificationError as error:
+            if error.verify_code not in _ISSUER_NOT_FOUND or not (chain := self._sslobj.get_unverified_chain()):
+                raise
+            missing = MissingIssuerError(*error.args)
+            missing.verify_message, missing.sent = error.verify_message, [part.public_bytes() for part in chain]
+            raise missing from None
+
+
+class Trust:
+    """Gives each origin its TLS context. What was downloaded for one chain is never used to check another."""
+
+    def __init__(self) -> None:
+        self._context = lru_cache(_CONTEXTS)(_new_context)
+        self._intermediates: LRUCache[str, tuple[str, ...]] = LRUCache(_ORIGINS)
+        self._downloads: TTLCache[str, bytes | str] = TTLCache(_DOWNLOADS, _DOWNLOAD_SECONDS)
+        """The file, or why it did not come."""
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def context_for(self, origin: str) -> ssl.SSLContext:
+        return self._context(self._intermediates.get(origin, ()))
+
+    async def add_issuer(self, origin: str, sent: list[str], download: Callable[[str], Awaitable[bytes]]) -> None:
+        """Takes the origin's chain a step nearer to its root. Raises FetchError if it cannot."""
+        from corpusmith.crawler.net.issuers import longer_chain  # it loads `cryptography`, which few crawls need
+
+        known = [*sent, *self._intermediates.get(origin, ())]
+        self._intermediates[origin] = await longer_chain(known, partial(self._download_once, download))
+
+    async def _download_once(self, download: Callable[[str], Awaitable[bytes]], url: str) -> bytes:
+        """Many hosts have one issuer."""
+        async with self._locks.setdefault(url, asyncio.Lock()):
+            if (result := self._downloads.get(url)) is None:
+                try:
+                    result = await download(url)
+                except FetchError as error:
+                    result = str(error)
+                self._downloads[url] = result
+        if isinstance(result, str):
+            raise FetchError(Outcome.TLS_ERROR, f"its issuer's certificate was not sent, and {url[:200]} gave {result}")
+        return result
+
+
+def _new_context(intermediates: tuple[str, ...]) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.sslobject_class = _Handshake
+    context.set_ciphers(_CIPHERS)
+    context.set_alpn_protocols(["http/1.1"])
+    context.options |= _OP_LEGACY_SERVER_CONNECT
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13 sets it, and so refuses roots that browsers trust
+    if intermediates:
+        # Without this flag only a self-issued certificate can end a chain, and none of these is one.
+        context.verify_flags &= ~ssl.VERIFY_X509_PARTIAL_CHAIN
+        try:
+            context.load_verify_locations(cadata="".join(intermediates))
+        except ssl.SSLError:
+            return _new_context(())
+    return context
