@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field
 
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import normalise, origin_of
+from corpusmith.corpus_io.outcomes import Outcome, http_outcome, may_pass
+from corpusmith.corpus_io.sites import site_of
+from corpusmith.corpus_io.urls import host_of, normalise, origin_of
 from corpusmith.corpus_io.work import Link, Visit
 from corpusmith.crawler import responses
 from corpusmith.crawler.client import Client
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 # A tab mostly waits for its host's delay, and takes some 100 MB meanwhile.
 _TABS_A_WORKER, _MOST_TABS = 4, 16
+_RETRIES = 2
 
 
 @dataclass(slots=True)
@@ -40,6 +42,20 @@ class _PageRequests:
     """The page's source, and again for each time that it reloads itself."""
 
     async def send(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
+        """A GET to the page's own site is tried again, as a passing fault would cost the page its text for good."""
+        is_repeatable = errand.message.method == "GET" and site_of(host_of(url)) == site_of(host_of(self.link.url))
+        for _ in range(_RETRIES if is_repeatable else 0):
+            try:
+                response = await self._send_once(url, body_limit, errand)
+            except FetchError as error:
+                if not may_pass(error.outcome):
+                    raise
+            else:
+                if not may_pass(http_outcome(response.status)) or "Retry-After" in response.headers:
+                    return response
+        return await self._send_once(url, body_limit, errand)
+
+    async def _send_once(self, url: str, body_limit: BodyLimit, errand: Errand) -> Response:
         if refusal := self.scope.exclusion(normalise(url) or url):
             raise FetchError(refusal.outcome, refusal.detail)
         errand = errand._replace(priority=self.priority)
