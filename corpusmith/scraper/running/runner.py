@@ -152,6 +152,6 @@ async def run_on_corpus(interpreter: Interpreter, path: Path, pattern: str | Non
         return Page(record.url, record.original_bytes())
 
     for record in corpus:
-        if "html" in (record.media_type or "html") and (not pattern or found_by(pattern, record.url) is not None):
+        if "html" in record.media_type and (not pattern or found_by(pattern, record.url) is not None):
             await interpreter.run(showing(Page(record.url, record.original_bytes()), load), values)
             await asyncio.sleep(0)  # so that Ctrl-C is heard
