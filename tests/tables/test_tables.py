@@ -132,6 +132,17 @@ async def test_an_edited_wrapper_leaves_older_refreshes_whole(place):
     assert await sql(place, "SELECT area, rooms_integer, rooms FROM p_flats_flat_latest") == [(85.5, 3, None)]
 
 
+async def test_a_fraction_in_an_integer_column_is_kept_and_earlier_integers_stay_exact(place):
+    layout = {"flat": columns(rating="integer")}
+    async with open_tables(place, "p") as tables:
+        first = await store(tables, [[4], [2**63 - 1]], layout)
+        for _ in range(2):
+            later = await store(tables, [[4.35], [3], [None]], layout)
+        assert repr(await read(tables, first)) == repr([(4,), (2**63 - 1,)])
+        assert repr(await read(tables, later)) == "[(4.35,), (3,), (None,)]"
+    assert await sql(place, "SELECT _row FROM p_flats_flat_latest WHERE rating = 4.35") == [(1,)]
+
+
 async def test_many_rows_are_read_from_any_place(place):
     rows = [(str(number),) for number in range(2500)]
     async with open_tables(place, "p") as tables:

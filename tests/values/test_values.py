@@ -113,7 +113,7 @@ def test_a_column_decides_together(texts, language, format):
         ("The court met on 25/4/2026 in Brno", "date", ["2026-04-25"]),
         ("Ano, v garáži", "yes/no", [True]),
         ("3 of 5", "integer", [None]),
-        ("2.5", "integer", [None]),
+        ("2.5", "integer", [2.5]),
         ("3+kk", "integer", [None]),
         ("1 1/2", "number", [None]),
         (str(2**63 - 1), "integer", [2**63 - 1]),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 class ColumnKind(StrEnum):
     TEXT = "text"
     INTEGER = "integer"
+    """Exact to 64 bits. It also takes a fraction, as a column is typed by its first values."""
     NUMBER = "number"
     BOOLEAN = "boolean"
     DATE = "date"

@@ -48,6 +48,8 @@ class Tables:
                 kind: content._replace(rows=spool.counts[kind], largest_row=spool.largest_row)
                 for kind, content in (await structure.fit(database, wrapper_id, self._project, wrapper, layout)).items()
             }
+            for kind, index in spool.float_columns:
+                await structure.allow_fractions(database, contents[kind], index)
             async with transaction(database):
                 number = await _next_number(database, wrapper_id)
                 await rows.write(database, number, contents, spool)

@@ -21,7 +21,7 @@ _OVERHEAD_BYTES = 32_000  # the statement's own words, with the names of all col
 # SQLite would store anything, where MySQL refuses or rounds it.
 _FITS: dict[ColumnKind, Callable[[Any], bool]] = {
     ColumnKind.TEXT: lambda value: type(value) is str,
-    ColumnKind.INTEGER: lambda value: type(value) is int and -(2**63) <= value < 2**63,
+    ColumnKind.INTEGER: lambda value: type(value) in (int, float) and -(2**63) <= value < 2**63,
     ColumnKind.NUMBER: lambda value: type(value) in (int, float) and math.isfinite(value),
     ColumnKind.BOOLEAN: lambda value: type(value) is bool,
     ColumnKind.DATE: lambda value: date.fromisoformat(value).isoformat() == value,
@@ -29,7 +29,7 @@ _FITS: dict[ColumnKind, Callable[[Any], bool]] = {
 }
 _PLAIN: dict[ColumnKind, Callable[[Any], Value]] = {
     ColumnKind.TEXT: str,
-    ColumnKind.INTEGER: int,
+    ColumnKind.INTEGER: lambda value: int(value) if value == int(value) else float(value),
     ColumnKind.NUMBER: float,
     ColumnKind.BOOLEAN: bool,
     ColumnKind.DATE: str,

@@ -19,6 +19,8 @@ class RowSpool:
         self.counts: Counter[str] = Counter()
         self.largest_row = 0
         """In bytes, as JSON."""
+        self.float_columns: set[tuple[str, int]] = set()
+        """The kind of record and the index of each column that was given a float."""
         self._folder = folder or tempfile.gettempdir()
 
     def __enter__(self) -> Self:
@@ -40,6 +42,7 @@ class RowSpool:
         except OSError as error:
             raise self._explained(error) from error
         self.counts[kind] += 1
+        self.float_columns.update((kind, index) for index, value in enumerate(values) if type(value) is float)
         self.largest_row = max(self.largest_row, len(line))
 
     def read(self) -> Iterator[tuple[str, list[Value], int]]:

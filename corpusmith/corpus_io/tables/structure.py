@@ -1,4 +1,4 @@
-"""Fits a wrapper's tables to its layout. Columns are only ever added, so older refreshes stay whole.
+"""Fits a wrapper's tables to its layout. Columns are only ever added or widened, so older refreshes stay whole.
 
 Names are entered in the catalog first, and the tables then made to match it. So the next refresh finishes what a
 killed one began, though MySQL cannot roll back a change of structure.
@@ -7,6 +7,7 @@ killed one began, though MySQL cannot roll back a change of structure.
 from contextlib import suppress
 
 from corpusmith.corpus_io.database.base import Database, DatabaseError
+from corpusmith.corpus_io.database.sqlite import SQLite
 from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.tables.connection import lock_catalog, transaction
 from corpusmith.corpus_io.tables.layout import Column, ColumnKind, Layout
@@ -44,6 +45,15 @@ async def fit(database: Database, wrapper_id: int, project: str, wrapper: str, l
         await _build_table(database, table, named)
         await _build_view(database, wrapper_id, table, named)
     return contents
+
+
+async def allow_fractions(database: Database, content: Content, index: int) -> None:
+    """Widens an integer column where MySQL would round. Unlike DOUBLE, DECIMAL keeps the integers in it exact."""
+    if content.columns[index].kind is not ColumnKind.INTEGER or isinstance(database, SQLite):
+        return
+    column = content.column_names[index]
+    if await database.run(f"SHOW COLUMNS FROM `{content.table}` WHERE Field = ? AND Type LIKE ?", [column, "bigint%"]):
+        await database.run(f"ALTER TABLE `{content.table}` MODIFY `{column}` DECIMAL(34, 15)")
 
 
 async def tables_of(database: Database, wrapper_id: int) -> dict[str, str]:

@@ -44,5 +44,8 @@ def _parts(amount: Amount, format: Format) -> tuple[Value, ...]:
         return (None,) * len(parts_of(format.type))
     number *= amount.factor
     if format.type is ValueType.INTEGER:
-        return (int(number) if number == int(number) and -(2**63) <= number < 2**63 else None,)
+        if not -(2**63) <= number < 2**63:
+            return (None,)
+        # A rating that was learnt from a 4 is 4.5 on another page.
+        return (int(number) if number == int(number) else float(number),)
     return (float(number), amount.unit) if format.type in QUANTITIES else (float(number),)
