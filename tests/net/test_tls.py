@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, pkcs7
 
+from corpusmith.crawler.net.tls import MissingIssuerError, Trust
 from tests.net.fetching import failure_of, get, open_fetcher
 from tests.support.network import pipe
 from tests.support.web import Reply, Site, redirect
@@ -95,6 +96,15 @@ async def test_a_missing_intermediate_is_fetched_once_for_all_its_hosts(root, se
     async with open_fetcher() as fetcher:
         assert [page.status for page in await asyncio.gather(*(get(fetcher, url) for url in urls * 2))] == [200] * 6
     assert site.paths == ["/ca", "/file"]
+
+
+async def test_a_request_that_failed_while_another_completed_the_chain_goes_on(root):
+    middle, trust, error = issue("Middle", root), Trust(), MissingIssuerError()
+    error.sent = [leaf(middle, "http://ca.test/").bytes(Encoding.PEM).decode()]
+    error.checked_by = trust.context_for("https://a.test")
+    for _ in range(2):
+        await trust.add_issuer("https://a.test", error, lambda _: asyncio.sleep(0, middle.bytes()))
+    assert middle.bytes() in trust.context_for("https://a.test").get_ca_certs(binary_form=True)
 
 
 def test_a_crawl_completes_a_chain_whichever_of_its_parts_are_missing(root, serve, site, crawler, tmp_path):

@@ -143,7 +143,7 @@ class Fetcher:
                 cause = getattr(error.__cause__, "certificate_error", None)
                 if error.outcome != Outcome.TLS_ERROR or not isinstance(cause, MissingIssuerError):
                     raise
-                await self._trust.add_issuer(origin_of(url), cause.sent, partial(self._fetch_issuer, errand.priority))
+                await self._trust.add_issuer(origin_of(url), cause, partial(self._fetch_issuer, errand.priority))
         return await self._fetch_from_any(url, body_limit, errand)
 
     async def _fetch_issuer(self, priority: int, url: str) -> bytes:

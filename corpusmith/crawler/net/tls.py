@@ -25,6 +25,7 @@ class MissingIssuerError(ssl.SSLCertVerificationError):
 
     sent: list[str]
     """In PEM, its own first."""
+    checked_by: ssl.SSLContext
 
 
 class _Handshake(ssl.SSLObject):
@@ -36,6 +37,7 @@ class _Handshake(ssl.SSLObject):
                 raise
             missing = MissingIssuerError(*error.args)
             missing.verify_message, missing.sent = error.verify_message, [part.public_bytes() for part in chain]
+            missing.checked_by = self.context
             raise missing from None
 
 
@@ -52,11 +54,15 @@ class Trust:
     def context_for(self, origin: str) -> ssl.SSLContext:
         return self._context(self._intermediates.get(origin, ()))
 
-    async def add_issuer(self, origin: str, sent: list[str], download: Callable[[str], Awaitable[bytes]]) -> None:
+    async def add_issuer(
+        self, origin: str, error: MissingIssuerError, download: Callable[[str], Awaitable[bytes]]
+    ) -> None:
         """Takes the origin's chain a step nearer to its root. Raises FetchError if it cannot."""
         from corpusmith.crawler.net.issuers import longer_chain  # it loads `cryptography`, which few crawls need
 
-        known = [*sent, *self._intermediates.get(origin, ())]
+        if error.checked_by is not self.context_for(origin):  # another request has done it meanwhile
+            return
+        known = [*error.sent, *self._intermediates.get(origin, ())]
         self._intermediates[origin] = await longer_chain(known, partial(self._download_once, download))
 
     async def _download_once(self, download: Callable[[str], Awaitable[bytes]], url: str) -> bytes:
