@@ -42,28 +42,13 @@ class Tables:
         health: Mapping[str, Any],
     ) -> Refresh:
         """All of the rows or, wherever it is interrupted, none."""
-        async with self._connection.use() as database:
-            wrapper_id = await self._enter(database, wrapper)
-            contents = {
-                kind: content._replace(rows=spool.counts[kind], largest_row=spool.largest_row)
-                for kind, content in (await structure.fit(database, wrapper_id, self._project, wrapper, layout)).items()
-            }
-            for kind, index in spool.float_columns:
-                await structure.allow_fractions(database, contents[kind], index)
-            async with transaction(database):
-                number = await _next_number(database, wrapper_id)
-                await rows.write(database, number, contents, spool)
-                return await _record(database, wrapper_id, number, parameters, started, "", health, contents)
+        return await self._add_refresh(wrapper, parameters, layout, spool, started, "", health)
 
     async def note_failure(
         self, wrapper: str, parameters: Mapping[str, str], started: datetime, error: str, health: Mapping[str, Any]
     ) -> Refresh:
         error = error[:_LONGEST_ERROR] or "The refresh failed."
-        async with self._connection.use() as database:
-            wrapper_id = await self._enter(database, wrapper)
-            async with transaction(database):
-                number = await _next_number(database, wrapper_id)
-                return await _record(database, wrapper_id, number, parameters, started, error, health, {})
+        return await self._add_refresh(wrapper, parameters, {}, None, started, error, health)
 
     async def refreshes(self, wrapper: str, most: int = 50, before: int | None = None) -> list[Refresh]:
         """The newest first. `before` is a refresh's number."""
@@ -101,7 +86,8 @@ class Tables:
 
     async def keep_last(self, wrapper: str, count: int) -> None:
         """Deletes older refreshes, except the last good one of each set of parameters."""
-        async with self._connection.use() as database:
+
+        async def delete_old(database: Database) -> None:
             history = await database.run(
                 f"SELECT number, is_latest FROM corpusmith_refreshes WHERE {_OF_WRAPPER} ORDER BY number DESC",
                 [self._digest(wrapper)],
@@ -118,6 +104,8 @@ class Tables:
                 sql = f"DELETE FROM corpusmith_refreshes WHERE wrapper_id = {wrapper_id:d} AND number IN ({{}})"
                 await database.run_for_all(sql, old)
 
+        await self._connection.retrying(delete_old)
+
     async def delete(self, wrapper: str) -> None:
         async with self._connection.use() as database:
             if wrapper_id := await self._find(database, wrapper):
@@ -125,6 +113,45 @@ class Tables:
                     await lock_catalog(database)
                     await database.run("DELETE FROM corpusmith_refreshes WHERE wrapper_id = ?", [wrapper_id])
                 await structure.drop(database, wrapper_id)
+
+    async def _add_refresh(
+        self,
+        wrapper: str,
+        parameters: Mapping[str, str],
+        layout: Layout,
+        spool: RowSpool | None,
+        started: datetime,
+        error: str,
+        health: Mapping[str, Any],
+    ) -> Refresh:
+        """Waits for a server that is away. The refresh is added once, even if the answer to its COMMIT is lost."""
+        made: Refresh | None = None
+
+        async def add(database: Database) -> Refresh:
+            nonlocal made
+            wrapper_id = await self._enter(database, wrapper)
+            contents = await self._fit(database, wrapper_id, wrapper, layout, spool) if spool else {}
+            async with transaction(database):
+                sql = f"SELECT last_number FROM corpusmith_wrappers WHERE id = ? {database.for_update}"
+                if not made or (await database.run(sql, [wrapper_id]))[0][0] < made.number:
+                    number = await _next_number(database, wrapper_id)
+                    if spool:
+                        await rows.write(database, number, contents, spool)
+                    made = await _record(database, wrapper_id, number, parameters, started, error, health, contents)
+            return made
+
+        return await self._connection.retrying(add)
+
+    async def _fit(
+        self, database: Database, wrapper_id: int, wrapper: str, layout: Layout, spool: RowSpool
+    ) -> dict[str, Content]:
+        contents = {
+            kind: content._replace(rows=spool.counts[kind], largest_row=spool.largest_row)
+            for kind, content in (await structure.fit(database, wrapper_id, self._project, wrapper, layout)).items()
+        }
+        for kind, index in spool.float_columns:
+            await structure.allow_fractions(database, contents[kind], index)
+        return contents
 
     async def _select(self, wrapper: str, conditions: Mapping[str, Value], most: int) -> list[Refresh]:
         where = " AND ".join([_OF_WRAPPER, *conditions])
