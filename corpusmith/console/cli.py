@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import click
 
 from corpusmith.console import (
+    copy_command,
     corpus_commands,
     crawl_commands,
     export_command,
@@ -46,6 +47,7 @@ for _module in (
     corpus_commands,
     retry_command,
     operator_commands,
+    copy_command,
     export_command,
     search_commands,
     serve_command,

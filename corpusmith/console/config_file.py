@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from corpusmith.console.elements import OTHER_SPELLINGS, Element, elements_of
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.xml_file import holds_text, mistakes_in, name_of, read_xml
+from corpusmith.corpus_io.xml_file import holds_text, mistakes_in, mysql_directives, name_of, read_xml
 from corpusmith.crawler.rules import start_urls
 from corpusmith.crawler.rules.settings import MySQLDirectives, Settings
 
@@ -54,8 +54,7 @@ def interpret(
 
 def load_mysql(path: Path) -> MySQLDirectives:
     """From a file that is a <MySQLDirectives>, or holds one as a crawl's does."""
-    found = (node for node in read_xml(path).iter() if name_of(node).lower() == "mysqldirectives")
-    if (root := next(found, None)) is None:
+    if (root := mysql_directives(read_xml(path))) is None:
         raise WrongCallError(f"{path.name} holds no <MySQLDirectives>.")
     reading = _Reading(_line_of)
     values = reading.children(root, elements_of(MySQLDirectives), ())

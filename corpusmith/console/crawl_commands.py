@@ -59,8 +59,13 @@ def start(sources: tuple[str, ...], detach: bool, nodes: int | None, ray: str | 
 @detach_option
 @nodes_option
 @ray_option
-def resume(target: Target, detach: bool, nodes: int | None, ray: str | None) -> None:
+@click.option("--take-over", is_flag=True, help="Make the MySQL database this folder's, though another folder had it.")
+def resume(target: Target, detach: bool, nodes: int | None, ray: str | None, take_over: bool) -> None:
     """Go on with a crawl, with its configuration file as it is now."""
+    if take_over:
+        import asyncio
+
+        target.change(lambda _: asyncio.sleep(0), takes_over=True)
     if read_activity(target.folder).state is State.PAUSED:
         from corpusmith.crawler.beginning import record_session
 
@@ -117,7 +122,7 @@ def discard(target: Target, yes: bool) -> None:
     """Delete a session's own files and tables, for a fresh start."""
     import asyncio
 
-    from corpusmith.corpus_io.binding import drop_session
+    from corpusmith.corpus_io.binding import drop_session, other_owner
 
     folder = target.folder
     with folder.locked():
@@ -126,10 +131,13 @@ def discard(target: Target, yes: bool) -> None:
             contents = totals_line(Statistics.of(folder))
         except DamagedCorpusError:
             contents = "damaged"
-        tables = f" and its tables in `{login.database}`" if login else ""
+        owner = asyncio.run(other_owner(folder, login)) if login else ""
+        tables = f" and its tables in `{login.database}`" if login and not owner else ""
         if not yes and not click.confirm(f"Delete the corpus in {folder.path} ({contents}){tables}?", err=True):
             raise CorpusmithError("Nothing was deleted.")
-        if login:
+        if login and not owner:
             asyncio.run(drop_session(folder, login))
         folder.delete_session()
     say(f"Discarded the session in {folder.path}.")
+    if login and owner:
+        say(f"The database `{login.database}` was left as it is: it belongs to {owner}.")

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,12 @@ from corpusmith.corpus_io.errors import WrongCallError
 
 if TYPE_CHECKING:
     from corpusmith.corpus_io.export.pages import Recipe, Tally
+    from corpusmith.corpus_io.manifest import Manifest
     from corpusmith.corpus_io.selection import Selection
 
 _SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
 _VERTICALS = {"prevertical", "vertical"}
 _LONG_PARAGRAPH = 100
-# They say nothing about the data, and a card is meant to be passed on.
-_PRIVATE_SETTINGS = ("TargetPath", "URLFile", "Contact", "MySQLDirectives", "AllowNetwork", "Workers", "MinFreeSpace")
-_VALUES_SHOWN = 10
 
 
 @click.command()
@@ -76,7 +75,7 @@ def export(
         return
     destination = Destination(path, is_sharded=is_sharded, overwrites=force)
     destination.check(target.folder)
-    settings = {"Export settings": _export_settings(format_, recipe), "Crawl settings": _crawl_settings(target)}
+    settings = {"Export settings": _export_settings(format_, recipe), **_crawl_settings(target, manifest)}
     with progress_bar("Exporting", pages) as advance:
         tally = job.to_files(destination, settings, advance)
     where = f"{counted(destination.files, 'file')} in {path}/" if is_sharded else path
@@ -126,22 +125,22 @@ def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
     return {name: str(value) for name, value in settings.items() if value}
 
 
-def _crawl_settings(target: Target) -> dict[str, str]:
-    """As the configuration file has them now."""
+def _crawl_settings(target: Target, manifest: "Manifest") -> dict[str, dict[str, str]]:
+    """Tables by their headings."""
+    from corpusmith.crawler.settings_history import settings_used, shown_values
+
     identity = target.folder.identity()
-    shown = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}
-    try:
-        settings = target.configuration().settings
-    except WrongCallError:
-        return shown | {"Configuration": "its file is gone or has mistakes"}
-    for name, field in type(settings).model_fields.items():
-        value = getattr(settings, name)
-        is_unused = identity.reprocessed_from and field.alias not in corpus_commands.CLEANING_SETTINGS
-        if field.alias in _PRIVATE_SETTINGS or value in (None, ()) or is_unused:
-            continue
-        if name == "urls":  # a query may hold a key
-            value = tuple(url.partition("?")[0] for url in value)
-        if isinstance(value, tuple):
-            value = ", ".join(value[:_VALUES_SHOWN]) + (f", ... ({len(value):,})" if len(value) > _VALUES_SHOWN else "")
-        shown[str(field.alias)] = ("on" if value else "off") if isinstance(value, bool) else str(value)
-    return shown
+    begun = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}
+
+    def relevant(values: dict[str, str]) -> dict[str, str]:
+        is_crawl = not identity.reprocessed_from
+        return {name: value for name, value in values.items() if is_crawl or name in corpus_commands.CLEANING_SETTINGS}
+
+    if used := settings_used(target.folder, manifest.counters.get("visited", 0)):
+        return {"Crawl settings": begun | relevant(used)}
+    tables = {"Crawl settings": begun | {"Settings": "not recorded"}}
+    with suppress(WrongCallError):  # the file is gone, or has mistakes
+        tables["The configuration today, which may have changed since"] = relevant(
+            shown_values(target.configuration().settings)
+        )
+    return tables

@@ -25,16 +25,10 @@ class Target:
     named_config: Path | None = None
 
     def config_path(self) -> Path:
-        if self.named_config:
-            return self.named_config
-        recorded = self.folder.identity().config_paths
-        found = [path for name in recorded if (path := (self.folder.path / name).resolve()).is_file()]
-        # After a move or a copy, the right file is the one that names this folder.
-        own = [path for path in found if _names(path, self.folder)]
-        if chosen := own or [path for path in found if path == Path(recorded[0])]:
-            return chosen[0]
+        if path := self.named_config or self.folder.config_path():
+            return path
         raise WrongCallError(
-            f"The configuration file {recorded[0]} is gone. "
+            f"The configuration file {self.folder.identity().config_paths[0]} is gone. "
             f"Name a file whose <TargetPath> is {self.folder.path} in place of the folder."
         )
 
@@ -58,7 +52,7 @@ class Target:
 
         return asyncio.run(run())
 
-    def change(self, operation: "Callable[[Store], Awaitable[_Answer]]") -> _Answer:
+    def change(self, operation: "Callable[[Store], Awaitable[_Answer]]", *, takes_over: bool = False) -> _Answer:
         """Writes to the session. A running crawl steps aside for as long as that takes."""
         import asyncio
 
@@ -69,7 +63,8 @@ class Target:
             login = self.login()
             with FileLock(self.folder.operator_lock) as request:
                 await request.take()
-                async with open_store(self.folder, login, file_size=0) as store:  # no page is written
+                # No page is written, so no file size matters.
+                async with open_store(self.folder, login, file_size=0, takes_over=takes_over) as store:
                     return await operation(store)
 
         return asyncio.run(run())
@@ -87,13 +82,6 @@ def _target_path(config: Path) -> Path:
     from corpusmith.corpus_io.xml_file import target_path
 
     return target_path(config)
-
-
-def _names(config: Path, folder: CorpusFolder) -> bool:
-    try:
-        return _target_path(config).resolve() == folder.path.resolve()
-    except WrongCallError:
-        return False
 
 
 corpus_argument = click.argument(

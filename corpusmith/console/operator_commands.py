@@ -1,6 +1,8 @@
 """Commands that keep hosts and pages out of a corpus, whether its crawl is running or not."""
 
+import re
 import sys
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -8,17 +10,21 @@ import click
 from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_name
-from corpusmith.console.terminal import counted, say
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.console.terminal import counted, say, tell
+from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
 from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.sites import covering_name
 
 if TYPE_CHECKING:
+    from corpusmith.corpus_io.inspection import Inspection
     from corpusmith.corpus_io.store import Store
+
+_URLS_SHOWN = 20
 
 
 @click.command()
 @corpus_argument
-@click.argument("hosts", nargs=-1, type=host_name, metavar="[HOST]...")
+@click.argument("hosts", nargs=-1, metavar="[HOST]...")
 @click.option("--undo", is_flag=True, help="Lift the block, and queue its URLs again.")
 def block(target: Target, hosts: tuple[str, ...], undo: bool) -> None:
     """Stop asking a host and the hosts under it, at once.
@@ -27,19 +33,37 @@ def block(target: Target, hosts: tuple[str, ...], undo: bool) -> None:
     """
     if not hosts:
         say("\n".join(sorted(target.ask(lambda database: database.blocked_names()))) or "No host is blocked.")
-        return
+    elif undo:
+        target.change(lambda store: _unblock(store, hosts))
+    else:
+        names = list(map(host_name, hosts))
+        target.change(lambda store: _block(store, names))
 
-    async def change(store: "Store") -> None:
-        for name in hosts:
-            if undo and name not in await store.blocked_names():
-                raise WrongCallError(f"{name} is not blocked. `corpusmith block DIR` lists what is.")
-            await store.set_blocked(name, not undo)
-            known = await store.hosts_under(name)
-            for host in known if undo else ():
+
+async def _block(store: "Store", names: Sequence[str]) -> None:
+    for name in names:
+        await store.set_blocked(name, True)
+        say(f"Blocked {name} and the hosts under it. Known hosts: {len(await store.hosts_under(name)):,}.")
+
+
+async def _unblock(store: "Store", typed: Sequence[str]) -> None:
+    """A block goes after its URLs are queued, so that the same command finishes what was interrupted."""
+    blocked = await store.blocked_names()
+    known = {name: await store.hosts_under(name) for name in (n if n in blocked else host_name(n) for n in typed)}
+    staying = blocked - known.keys()
+    for name, hosts in known.items():
+        if above := covering_name(name, staying):
+            raise WrongCallError(f"{name} is blocked with all of {above}. Nothing was changed. Unblock {above}.")
+        if name not in blocked and not hosts:
+            raise WrongCallError(f"{name} is not blocked. `corpusmith block DIR` lists what is.")
+    for name, hosts in known.items():
+        for host in hosts:
+            if not covering_name(host, staying):
                 await store.queue_again([Outcome.BLOCKED], host)
-            say(f"{'Unblocked' if undo else 'Blocked'} {name} and the hosts under it. Known hosts: {len(known):,}.")
-
-    target.change(change)
+        await store.set_blocked(name, False)
+        done = f"Unblocked {name} and the hosts under it" if name in blocked else f"{name} is not blocked"
+        under = ", ".join(sorted(other for other in staying if covering_name(other, [name])))
+        say(f"{done}. Known hosts: {len(hosts):,}." + (f" Still blocked: {under}." if under else ""))
 
 
 @click.command()
@@ -48,31 +72,81 @@ def block(target: Target, hosts: tuple[str, ...], undo: bool) -> None:
 @click.option("--host", "hosts", type=host_name, metavar="HOST", multiple=True, help="The same as a HOST argument.")
 @yes_option
 def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: bool) -> None:
-    """Take a URL or a whole host out of the corpus, for good.
+    """Erase a page, or all pages of a host, for good.
 
-    A host is also blocked. Readers pass over removed pages; `reprocess` writes files without them.
+    A host is also blocked. For a host, and for a page that is stored under another URL than the one named, it asks
+    first; a script needs --yes.
     """
-    from corpusmith.crawler.rules.start_urls import spellings_of
-
-    hosts += tuple(host_name(name) for name in names if "/" not in name)
-    typed_urls = {name: spellings_of(name) for name in names if "/" in name}
-    if not (hosts or typed_urls) or not all(typed_urls.values()):
+    typed_urls = {name: _urls_named(name) for name in names if re.search("[/?#]", name)}
+    hosts = (*hosts, *(_host_named(name) for name in names if name not in typed_urls))
+    if not (hosts or typed_urls):
         raise WrongCallError("Name http or https URLs, or hosts, to remove.")
-    if hosts and not yes and sys.stdin.isatty():
-        click.confirm(f"Remove all pages of {', '.join(hosts)} and of the hosts under it?", abort=True, err=True)
+    urls = [url for spellings in typed_urls.values() for url in spellings]
+    if hosts and not yes:
+        _confirm_hosts(target.ask(lambda database: _describe(database, hosts)))
+    others = target.ask(lambda database: database.same_pages(urls))
+    if others and not (yes or _confirms_others(others)):
+        others = {}
+    removed = target.change(lambda store: store.remove([*urls, *others], hosts))
+    lines = []
+    for typed, spellings in (typed_urls | {url: [url] for url in others}).items():
+        was_stored = not removed.urls.isdisjoint(spellings)
+        lines.append(f"Removed {typed}." if was_stored else f"No page is stored as {typed}, and none will be.")
+    lines += (f"Removed {counted(n, 'page')} of {name}, and blocked it." for name, n in removed.pages_of_hosts.items())
+    say("\n".join(lines))
+    if staying := target.ask(lambda database: _what_stays(database, urls, hosts)):
+        raise CorpusmithError(f"Some of that text stays, under other names:\n{_listed(staying)}\nRemove those too.")
 
-    async def change(store: "Store") -> None:
-        for typed, urls in typed_urls.items():
-            was_stored = await store.remove(urls)
-            say(f"Removed {typed}." if was_stored else f"{typed} is not in the corpus, and will not be fetched.")
-        for name in hosts:
-            await store.set_blocked(name, True)
-            urls = [
-                fate.url
-                for host in await store.hosts_under(name)
-                async for fates in store.fates([Outcome.STORED], host)
-                for fate in fates
-            ]
-            say(f"Removed {counted(await store.remove(urls), 'page')} of {name}, and blocked it.")
 
-    target.change(change)
+def _urls_named(text: str) -> list[str]:
+    from corpusmith.crawler.rules.start_urls import parse_line, spellings_of
+
+    if not (urls := spellings_of(text)) or ("://" not in text and "@" in re.split("[/?#]", text)[0]):
+        raise WrongCallError(f'"{text}" is no http or https URL.')
+    host_name(urls[0])
+    if sum(isinstance(found, str) for found in parse_line(text)) > 1 and re.search(r"\s", text.strip()):
+        raise WrongCallError(f'"{text}" holds several URLs. Give each as an argument of its own.')
+    return urls
+
+
+def _host_named(text: str) -> str:
+    if re.search(r":\d*$", text.strip()):
+        raise WrongCallError(f'"{text}" has a port. Add a / to name its front page, or name the host alone.')
+    return host_name(text)
+
+
+async def _describe(database: "Inspection", names: Sequence[str]) -> str:
+    parts = []
+    for name in names:
+        hosts, pages = await database.stored_under(name)
+        parts.append(f"all of {name} ({counted(pages, 'page')} on {counted(hosts, 'host')})")
+    return ", ".join(parts)
+
+
+def _confirm_hosts(described: str) -> None:
+    if not sys.stdin.isatty():
+        raise WrongCallError(f"This would erase {described} for good. Nothing was removed. Add --yes to do it.")
+    if not click.confirm(f"Erase {described} for good?", err=True):
+        raise CorpusmithError("Nothing was removed.")
+
+
+def _confirms_others(others: Mapping[str, str]) -> bool:
+    if not sys.stdin.isatty():
+        return False
+    tell(f"That text is also under other URLs:\n{_listed(others)}")
+    return click.confirm("Erase those too?", err=True)
+
+
+async def _what_stays(database: "Inspection", urls: Sequence[str], hosts: Sequence[str]) -> dict[str, str]:
+    staying = await database.same_pages(urls) | await database.kept_elsewhere(hosts)
+    for name in hosts:
+        if (bare := name.removeprefix("www.")) != name and (host := await database.host(bare)) and host.totals.stored:
+            staying[bare] = name
+    return staying
+
+
+def _listed(others: Mapping[str, str]) -> str:
+    lines = [f"  {other} (for {named})" for other, named in list(others.items())[:_URLS_SHOWN]]
+    if len(others) > _URLS_SHOWN:
+        lines.append(f"  and {len(others) - _URLS_SHOWN:,} more")
+    return "\n".join(lines)

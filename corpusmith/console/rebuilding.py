@@ -10,13 +10,14 @@ import uvloop
 from corpusmith.console.config_options import from_options
 from corpusmith.console.locate import Target, locate
 from corpusmith.console.summary import outcome_lines, totals_line
-from corpusmith.console.terminal import progress_bar, say, tell
+from corpusmith.console.terminal import counted, progress_bar, say, tell
 from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError, first_error
 from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.store import open_store
 from corpusmith.corpus_io.warc import is_warc
 from corpusmith.corpus_io.xml_file import name_of, read_xml
 from corpusmith.crawler.beginning import check_new, record_session
+from corpusmith.crawler.offered_pages import OfferedPages
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.reprocessing import captures_in, reprocess, total_bytes
@@ -39,34 +40,44 @@ def rebuild(paths: Sequence[Path], given: Mapping[str, Any], inheritable: Sequen
     if not (is_continued and folder.own_config.read_bytes() == xml):
         if folder.has_session():
             raise WrongCallError(f"{folder.path} already holds a corpus. Choose another folder, or discard that one.")
-        uvloop.run(check_new(folder, settings))
+        uvloop.run(check_new(folder, None))
     with folder.locked():
         replace_file(folder.own_config, xml)
         record_session(folder, folder.own_config, settings, names)
         publish(folder, Activity(State.RUNNING, "Reprocessing.", os.getpid()))
         ending = Activity(State.STOPPED, "Run the same `reprocess` again to go on.")
         try:
-            damages = uvloop.run(_run(sources, folder, settings))
+            problems = uvloop.run(_run(found, folder, settings))
             ending = Activity(State.FINISHED)
         except Exception as group:
             raise first_error(group) from None
         finally:
             publish(folder, ending)
     stats = Statistics.of(folder)
-    say("\n".join([f"Finished: {totals_line(stats)}.", *outcome_lines(stats)]))
-    if damages:
-        raise CorpusmithError("\n".join([*damages, "All that could be read is in the corpus."]))
+    say("\n".join([f"{'Read' if problems else 'Finished'}: {totals_line(stats)}.", *outcome_lines(stats)]))
+    if problems:
+        raise CorpusmithError("\n".join(problems))
 
 
-async def _run(sources: Sequence[CorpusFolder | Path], folder: CorpusFolder, settings: Settings) -> list[str]:
-    """Returns a line for each damaged source."""
+async def _run(found: Sequence[Target | Path], folder: CorpusFolder, settings: Settings) -> list[str]:
+    """Returns a line for each problem."""
     damages: list[str] = []
+    sources = [source.folder if isinstance(source, Target) else source for source in found]
     workers = settings.policy(scope=None).workers(settings.workers)
     async with open_store(folder, None, settings.file_size) as store, workers.running():
+        offered = OfferedPages(sources, store)
         with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
             captures = captures_in(sources, damages.append, with_documents=settings.reads_documents)
-            await reprocess(captures, store, workers, advance)
-    return damages
+            await reprocess(offered.among(captures), store, workers, advance)
+        if damages:
+            return [*damages, "All that could be read is in the corpus."]
+        corpora = [(source.folder, source.login) for source in found if isinstance(source, Target)]
+        if unexplained := await offered.remove_the_rest(corpora):
+            return [
+                f"{folder.path} holds {counted(len(unexplained), 'page')} that its sources no longer have, such as "
+                f"{unexplained[0]}. Take them out with `corpusmith remove`, or discard it and reprocess anew."
+            ]
+    return []
 
 
 def _sources_at(path: Path) -> Sequence[Target | Path]:

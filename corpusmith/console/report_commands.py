@@ -11,7 +11,7 @@ import click
 
 from corpusmith.console import summary, watching
 from corpusmith.console.locate import Target, corpus_argument
-from corpusmith.console.terminal import harmless, human_bytes, progress_bar, say, tell
+from corpusmith.console.terminal import counted, harmless, human_bytes, progress_bar, say, tell
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.crawler.reports.statistics import Statistics
 
@@ -86,7 +86,7 @@ def verify(target: Target) -> None:
     from corpusmith.corpus_io.verify import verify as check
 
     async def run(database: "Inspection") -> Verdict:
-        with progress_bar("Verifying", (await database.committed()).counters.get("pages", 0)) as advance:
+        with progress_bar("Verifying", (await database.committed()).stored_pages) as advance:
             return await check(target.folder, database, advance)
 
     verdict = target.ask(run)
@@ -96,5 +96,7 @@ def verify(target: Target) -> None:
     if verdict.uncommitted_bytes:
         tell(f"{human_bytes(verdict.uncommitted_bytes)} were written after the last commit; `resume` cuts them away.")
     say(f"OK: {verdict.pages:,} pages, each once in each series, and the database agrees.")
-    if removed := len(target.folder.removed_pages()):
-        say(f"Readers pass over {removed:,} of them, which were removed.")
+    if verdict.is_unpublished:
+        tell("Readers still see the commit before. The command that was cut off, or `resume`, shows them this one.")
+    if verdict.erased:
+        tell(f"The files also hold {counted(verdict.erased, 'erased page')}, which `resume` or `remove` takes out.")

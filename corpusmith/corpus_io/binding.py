@@ -1,14 +1,14 @@
 """Ties a database to a corpus folder: each belongs to exactly one of the other."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from corpusmith.corpus_io.database.base import Database, DatabaseError, MySQLLogin, schema
 from corpusmith.corpus_io.database.dialects import database_at
+from corpusmith.corpus_io.database.migrations import SCHEMA_VERSION
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
-
-SCHEMA_VERSION = 2
+from corpusmith.corpus_io.ownership import OWNER_COLUMNS, Owner, Relation
 
 
 @asynccontextmanager
@@ -25,6 +25,15 @@ def check_kind(folder: CorpusFolder, login: MySQLLogin | None) -> None:
     if (uses_mysql := folder.identity().uses_mysql) != bool(login):
         begun_on, remedy = ("MySQL", "Put back") if uses_mysql else ("SQLite", "Take out")
         raise WrongCallError(f"The crawl in {folder.path} was begun on {begun_on}. {remedy} <MySQLDirectives>.")
+
+
+async def check_owner(folder: CorpusFolder, login: MySQLLogin) -> None:
+    """Raises unless this folder may write to the database. It takes no lock, which would be in the owner's way."""
+    async with connected(folder, login, exclusive=False) as database:
+        if await is_bound(database, folder.identity().session_id):
+            owner = await Owner.read(database)
+            if owner.relation_to(folder, login) in (Relation.COPY, Relation.ELSEWHERE):
+                raise owner.refusal(folder, database)
 
 
 async def is_bound(database: Database, session_id: str | None) -> bool:
@@ -61,28 +70,50 @@ async def bind(database: Database, folder: CorpusFolder) -> None:
     session_id = folder.identity().session_id
     if not folder.series_files() and not await is_bound(database, session_id):
         await database.create_tables()
-        row = session_id, SCHEMA_VERSION, str(folder.path), 0
-        await database.insert("CrawlSession", "SessionID, SchemaVersion, Folder, Sequence", [row])
+        row = session_id, SCHEMA_VERSION, 0, *Owner.of(folder)
+        await database.insert("CrawlSession", f"SessionID, SchemaVersion, Sequence, {OWNER_COLUMNS}", [row])
         folder.start_sites.unlink(missing_ok=True)
     await require_bound(database, folder)
-    if await database.run("SELECT 1 FROM CrawlSession WHERE SchemaVersion < ?", [SCHEMA_VERSION]):
-        await database.create_tables()  # each version so far has only added tables
-        await database.run("UPDATE CrawlSession SET SchemaVersion = ?", [SCHEMA_VERSION])
+
+
+async def other_owner(folder: CorpusFolder, login: MySQLLogin) -> str:
+    """Whose the tables may be. Nothing if they are surely this folder's, or gone."""
+    async with connected(folder, login, exclusive=False) as database:
+        return await _other_owner(database, folder, login)
 
 
 async def drop_session(folder: CorpusFolder, login: MySQLLogin) -> None:
-    """Drops the folder's tables. Another session's are left alone, and the folder can still be discarded."""
+    """Drops the tables, unless they may be another's."""
     async with connected(folder, login, exclusive=True) as database:
-        with suppress(WrongCallError):
-            if await is_bound(database, folder.identity().session_id):
-                for table in reversed(schema()):
-                    await database.run(f"DROP TABLE IF EXISTS {table}")
+        if not await _other_owner(database, folder, login) and "crawlsession" in await database.tables():
+            for table in reversed(schema()):
+                await database.run(f"DROP TABLE IF EXISTS {table}")
+
+
+async def _other_owner(database: Database, folder: CorpusFolder, login: MySQLLogin) -> str:
+    try:
+        if not await is_bound(database, folder.identity().session_id):
+            return ""
+    except WrongCallError:
+        return "another crawl or program"
+    owner = await Owner.read(database)
+    return "" if owner.relation_to(folder, login) is Relation.SAME else f"the crawl in {owner}"
 
 
 async def committed_state(database: Database) -> Manifest:
-    [(sequence,)] = await database.run("SELECT Sequence FROM CrawlSession")
-    lengths = await database.run("SELECT Name, Length FROM CorpusFile")
-    return Manifest(sequence, dict(lengths), await read_counters(database))
+    """Also of an older schema, as a reader does not migrate."""
+    [(sequence, version)] = await database.run("SELECT Sequence, SchemaVersion FROM CrawlSession")
+    files = await database.run(f"SELECT Name, Length, {'Revision' if version > 2 else 0} FROM CorpusFile")
+    removed = await database.run("SELECT UrlHash FROM RemovedPage")
+    superseded = await database.run("SELECT RecordKey FROM SupersededRecord") if version > 2 else ()
+    return Manifest(
+        sequence,
+        {name: length for name, length, _ in files if length},
+        await read_counters(database),
+        {name: revision for name, _, revision in files if revision},
+        frozenset(key for (key,) in removed),
+        frozenset(key for (key,) in superseded),
+    )
 
 
 async def read_counters(database: Database) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Finds the pages of a batch that repeat a stored page or each other. The fingerprints live in the database."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from corpusmith.corpus_io.database.base import Database
@@ -20,17 +20,25 @@ class Sifted:
     visits: list[Visit] = field(default_factory=list)
     keys: list[tuple[int, int]] = field(default_factory=list)
     sketches: list[tuple[int, str, bytes]] = field(default_factory=list)
+    freed_keys: list[int] = field(default_factory=list)
+    """Those that an erased page had."""
 
     @property
     def documents(self) -> list[Document]:
         return [visit.document for visit in self.visits if visit.document]
 
     async def save(self, database: Database) -> None:
+        await database.run_for_all("DELETE FROM Fingerprint WHERE Hash IN ({})", self.freed_keys)
         await database.insert("Fingerprint", "Hash, PageNumber", sorted(self.keys))
         await database.insert("Sketch", "PageNumber, URL, Minima", self.sketches)
 
 
-async def sift(database: Database, visits: Sequence[Visit], pages_before: int) -> Sifted:
+Sift = Callable[[int], Awaitable[Sifted]]
+"""`sift` of one batch, given the pages before it."""
+
+
+async def sift(database: Database, visits: Sequence[Visit], pages_before: int, erased: Collection[int] = ()) -> Sifted:
+    """`erased` has the numbers of the pages that leave the corpus in this commit."""
     keys = {key for visit in visits if (prints := _prints_of(visit)) for key in prints.keys}
     # A key belongs to the first page that had it, so a page meets at most one other for each of its keys.
     owners = dict(
@@ -39,8 +47,11 @@ async def sift(database: Database, visits: Sequence[Visit], pages_before: int) -
     rows = await database.run_for_all(
         "SELECT PageNumber, URL, Minima FROM Sketch WHERE PageNumber IN ({})", set(owners.values())
     )
-    pages = {number: (url, sketch) for number, url, sketch in rows}
+    pages = {number: (url, sketch) for number, url, sketch in rows if number not in erased}
     sifted, number = Sifted(pages_before), pages_before
+    sifted.freed_keys = [key for key, owner in owners.items() if owner not in pages]
+    for key in sifted.freed_keys:
+        del owners[key]
     for visit in visits:
         prints = _prints_of(visit)
         if prints and (match := _match(prints, owners, pages)):

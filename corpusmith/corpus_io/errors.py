@@ -21,6 +21,18 @@ class BusyError(CorpusmithError):
     http_status = 503
 
 
+class RewrittenError(BusyError):
+    """A file is no longer as the manifest in hand has it. A newer manifest says how it is."""
+
+
+class PageErasedError(NotThereError):
+    """A page was removed or replaced after it was looked up."""
+
+
+class UnfinishedErasureError(CorpusmithError):
+    """Erased pages are hidden from readers, but their text is still in some file."""
+
+
 class DamagedCorpusError(CorpusmithError):
     """The files are not what was committed."""
 

@@ -1,23 +1,24 @@
 """The corpus folder: where things lie, whose session it holds, and what was last committed."""
 
 import json
-import operator
 import os
 import shutil
 import time
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.locks import FileLock, is_taken
+from corpusmith.corpus_io.manifest import Manifest as Manifest
 from corpusmith.corpus_io.records import Series
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_CLOCK_TICK_SECONDS = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,36 +31,10 @@ class Identity:
     reprocessed_from: list[str] = field(default_factory=list)
     """The sources of a corpus that was built offline."""
     format_version: int = FORMAT_VERSION
-
-
-@dataclass(frozen=True, slots=True)
-class Manifest:
-    """The state after one commit."""
-
-    sequence: int = 0
-    lengths: dict[str, int] = field(default_factory=dict)
-    counters: dict[str, int] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        # Raises unless all are integers.
-        operator.index(self.sequence + sum(self.lengths.values()) + sum(self.counters.values()))
-
-    @property
-    def stored_pages(self) -> int:
-        """Without those that were removed."""
-        return self.counters.get("outcome:stored", 0)
-
-    def counted(self, kind: str) -> dict[str, int]:
-        """The counters of each `outcome`, `language` or `cut`, largest first."""
-        ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])
-        return {name.partition(":")[2]: total for name, total in ranked if name.startswith(f"{kind}:")}
-
-    def lengths_of(self, series: Series) -> dict[str, int]:
-        return {name: self.lengths[name] for name in series.among(self.lengths)}
-
-    def bytes_of(self, *series: Series) -> int:
-        folders = tuple(f"{one.value}/" for one in series)
-        return sum(length for name, length in self.lengths.items() if name.startswith(folders))
+    copy_of: str = ""
+    """The session that `copy` may bring this one in line with. It is cleared once anything else writes here."""
+    is_whole: bool = True
+    """False until its first `copy` has finished."""
 
 
 class CorpusFolder:
@@ -70,21 +45,27 @@ class CorpusFolder:
         self.own_config = self.state / "crawl.xml"
         self.sqlite = self.state / "crawl.sqlite"
         self.url_index = self.state / "url-index.sqlite"
+        self.warc_index = self.state / "warc-index.sqlite"
         self.search_index = self.state / "search-index"
         self.history = self.state / "history"
         self.start_sites = self.state / "start-sites"
-        self.removed = self.state / "removed-pages"
+        self.url_lists = self.state / "start-urls"
+        self.settings_history = self.state / "settings.json"
+        self._removed_in_format_1 = self.state / "removed-pages"
         self.activity = self.state / "activity.json"
         self.probe = self.state / "probe"
         self.order = self.state / "order"
         self._identity = self.state / "session.json"
-        self._manifest = self.state / "manifest.json"
+        self.manifest_file = self.state / "manifest.json"
         self._lock = self.state / "lock"
         self.writer_lock = self.state / "lock.writer"
         self.operator_lock = self.state / "lock.operator"
 
     def log_of_node(self, number: int) -> Path:
         return self.log.with_name(f"{self.log.name}-node{number}")
+
+    def logs(self) -> list[Path]:
+        return list(self.path.glob(f"{self.log.name}*"))
 
     def has_session(self) -> bool:
         return self._identity.exists()
@@ -97,31 +78,61 @@ class CorpusFolder:
             raise CorpusmithError(f"{self.path} was written by a newer Corpusmith. Upgrade to open it.")
         return _build(Identity, fields, self._identity)
 
+    def config_path(self) -> Path | None:
+        """The session's configuration file, unless it is gone."""
+        recorded = self.identity().config_paths
+        found = [path for name in recorded if (path := (self.path / name).resolve()).is_file()]
+        # After a move or a copy, the right file is the one that names this folder.
+        chosen = [path for path in found if self._is_named_by(path)] or [p for p in found if p == Path(recorded[0])]
+        return chosen[0] if chosen else None
+
+    def _is_named_by(self, config: Path) -> bool:
+        from corpusmith.corpus_io.xml_file import target_path
+
+        try:
+            return target_path(config).resolve() == self.path.resolve()
+        except WrongCallError:
+            return False
+
+    def require_whole(self) -> None:
+        if not self.identity().is_whole:
+            raise DamagedCorpusError(f"The copy in {self.path} is not finished. Run the same `corpusmith copy` again.")
+
     def save_identity(self, identity: Identity) -> None:
         replace_file(self._identity, to_json(identity))
         sync_folder(self.state)
         sync_folder(self.path)
 
     def manifest(self) -> Manifest:
-        if self._manifest.exists():
-            return _build(Manifest, _read_json(self._manifest), self._manifest)
+        if self.manifest_file.exists():
+            fields = _read_json(self.manifest_file)
+            if "removed" not in fields:
+                with suppress(FileNotFoundError):
+                    fields["removed"] = list(array("q", self._removed_in_format_1.read_bytes()))
+            sets = {name: frozenset(value) for name, value in fields.items() if isinstance(value, list)}
+            return _build(Manifest, fields | sets, self.manifest_file)
+        self.require_whole()
         if self.series_files():
-            raise DamagedCorpusError(f"{self._manifest} is missing. `corpusmith resume` writes it again.")
+            raise DamagedCorpusError(f"{self.manifest_file} is missing. `corpusmith resume` writes it again.")
         return Manifest()
 
     def committed_at(self) -> float:
-        return (self._manifest if self._manifest.exists() else self._identity).stat().st_mtime
+        return (self.manifest_file if self.manifest_file.exists() else self._identity).stat().st_mtime
 
     def save_manifest(self, manifest: Manifest) -> None:
-        replace_file(self._manifest, to_json(manifest))
+        replace_file(self.manifest_file, to_json(manifest))
 
-    def removed_pages(self) -> set[int]:
-        """The URL hashes of the pages that readers pass over."""
-        return set(array("q", self.removed.read_bytes())) if self.removed.exists() else set()
+    def upgrade(self) -> None:
+        """After a manifest of today's format was saved."""
+        if (identity := self.identity()).format_version < FORMAT_VERSION:
+            self._removed_in_format_1.unlink(missing_ok=True)
+            self.save_identity(replace(identity, format_version=FORMAT_VERSION))
 
-    def removed_bytes(self) -> int:
-        """It grows with each removal."""
-        return self.removed.stat().st_size if self.removed.exists() else 0
+    def drafts(self) -> list[Path]:
+        """Files that are being written to replace a corpus file."""
+        return [
+            path for series in Series for path in (self.path / series.value).glob(f".{series.value.lower()}*.draft")
+        ]
 
     def series_files(self) -> dict[str, int]:
         """The size of each corpus file on disk, committed or not."""
@@ -152,10 +163,11 @@ class CorpusFolder:
         """Deletes what Corpusmith wrote and nothing else; the identity goes last, so a second try works."""
         shutil.rmtree(self.search_index, ignore_errors=True)
         own = [self.path / name for name in self.series_files()]
-        own += self.path.glob(f"{self.log.name}*")
+        own += [*self.drafts(), *self.logs()]
         for file in (
             *(self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order),
-            *(self.search_index, self.history, self.probe, self.removed, self._manifest, self._lock, self._identity),
+            *(self.warc_index, self.search_index, self.history, self.probe, self.url_lists, self.settings_history),
+            *(self._removed_in_format_1, self.manifest_file, self._lock, self._identity),
         ):
             own += self.state.glob(f"{file.name}*")
         for path in own:
@@ -163,6 +175,27 @@ class CorpusFolder:
         for folder in (*(self.path / series.value for series in Series), self.state):
             with suppress(OSError):  # it stays if the user keeps something there
                 folder.rmdir()
+
+
+class CurrentManifest:
+    """Called, it gives the latest manifest, and the same object for as long as that has not changed."""
+
+    def __init__(self, folder: CorpusFolder) -> None:
+        self._folder, self._path = folder, str(folder.manifest_file)
+        self._known: tuple[object, Manifest] = None, Manifest()
+
+    def __call__(self) -> Manifest:
+        try:
+            status = os.stat(self._path)  # noqa: PTH116 (it runs for each page that is read)
+        except FileNotFoundError:
+            return self._folder.manifest()
+        stamp, (known_stamp, manifest) = (status.st_ino, status.st_mtime_ns), self._known
+        if stamp != known_stamp:
+            # A file that is this young may yet be replaced by one with the same stamp.
+            is_settled = abs(time.time() - status.st_mtime) > _CLOCK_TICK_SECONDS
+            manifest = self._folder.manifest()
+            self._known = stamp if is_settled else None, manifest
+        return manifest
 
 
 @contextmanager
@@ -197,7 +230,11 @@ def sync_folder(path: Path) -> None:
 
 def to_json(record: Any) -> bytes:
     """A slotted dataclass as JSON, without the deep copy that `asdict` makes."""
-    return json.dumps(record, default=lambda value: {name: getattr(value, name) for name in value.__slots__}).encode()
+    return json.dumps(record, default=_plain).encode()
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, frozenset) else {name: getattr(value, name) for name in value.__slots__}
 
 
 def _size_of(path: Path) -> int:

@@ -2,13 +2,15 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
-from corpusmith.corpus_io import binding, hosts, links, sampling
+from corpusmith.corpus_io import binding, hosts, links, removal, sampling
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.hosts import HostSummary
 from corpusmith.corpus_io.links import Fate
+from corpusmith.corpus_io.ownership import Owner, Relation
 from corpusmith.corpus_io.writer import FileNumber
 
 
@@ -22,7 +24,7 @@ class Inspection:
         return await binding.committed_state(self._database)
 
     async def leased_files(self) -> set[FileNumber]:
-        return await roster.leased_files(self._database) if "filelease" in await self._database.tables() else set()
+        return await roster.leased_files(self._database)
 
     async def fates(self, urls: Sequence[str]) -> dict[str, Fate]:
         return await links.look_up(self._database, urls)
@@ -33,6 +35,18 @@ class Inspection:
 
     async def sample(self, outcome: str, host: str | None, count: int) -> list[Fate]:
         return await sampling.sample(self._database, outcome, host, count)
+
+    async def same_pages(self, urls: Sequence[str]) -> dict[str, str]:
+        return await removal.same_pages(self._database, urls)
+
+    async def kept_elsewhere(self, names: Sequence[str]) -> dict[str, str]:
+        return await removal.kept_elsewhere(self._database, names)
+
+    async def stored_under(self, name: str) -> tuple[int, int]:
+        """How many known hosts have this name or one under it, and their stored pages."""
+        names = await hosts.under(self._database, name)
+        rows = await self._database.run_for_all("SELECT StoredPages FROM Domain WHERE Name IN ({})", names)
+        return len(names), sum(pages for (pages,) in rows)
 
     async def blocked_names(self) -> set[str]:
         return await hosts.blocked(self._database)
@@ -51,9 +65,22 @@ class Inspection:
 
 
 @asynccontextmanager
-async def inspect(folder: CorpusFolder, login: MySQLLogin | None) -> AsyncIterator[Inspection]:
+async def snapshot(folder: CorpusFolder, login: MySQLLogin | None) -> AsyncIterator[Database]:
+    """The session's database, inside a transaction that only reads."""
     binding.check_kind(folder, login)
+    folder.require_whole()
     async with binding.connected(folder, login, exclusive=False) as database:
         await binding.require_bound(database, folder)
         await database.begin(writing=False)
+        if login and (owner := await Owner.read(database)).relation_to(folder, login) is Relation.COPY:
+            # The original's database is true of a copy only until the original goes on.
+            committed, own = await binding.committed_state(database), folder.manifest()
+            if committed != replace(own, sequence=committed.sequence):
+                raise owner.refusal(folder, database)
+        yield database
+
+
+@asynccontextmanager
+async def inspect(folder: CorpusFolder, login: MySQLLogin | None) -> AsyncIterator[Inspection]:
+    async with snapshot(folder, login) as database:
         yield Inspection(database)

@@ -6,11 +6,11 @@ from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
+from corpusmith.corpus_io.errors import PageErasedError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.records import Info
 from corpusmith.corpus_io.series_reader import SeriesReader
-from corpusmith.corpus_io.url_index import UrlIndex
-from corpusmith.corpus_io.urls import normalise, signed_hash
+from corpusmith.corpus_io.urls import normalise
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class Record:
 
     def original(self) -> str:
         """The page's source, read from disk on each call."""
-        return self._files.body(self._info.original, self.url).decode(errors="replace")
+        return self._files.original(self._info).decode(errors="replace")
 
     def original_bytes(self) -> bytes:
         """A PDF or Word file as it was sent, or a page's source in UTF-8."""
@@ -53,31 +53,27 @@ class Corpus:
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self._folder = CorpusFolder(Path(path))
-        self._folder.identity()
+        self._folder.require_whole()
         self._files = SeriesReader(self._folder.path)
-        self._index = UrlIndex(self._folder, self._files)
-        self._removed_seen = 0, set[int]()
 
     def __len__(self) -> int:
         return max(self._folder.manifest().stored_pages, 0)
 
     def __iter__(self) -> Iterator[Record]:
-        return map(self._record, self._files.pages(self._folder.manifest()))
+        for info in self._files.pages(self._folder.manifest()):
+            if record := self._record(info):
+                yield record
 
     def get(self, url: str) -> Record | None:
         """The page stored under any spelling of `url`."""
-        info = self._index.find(normalise(url) or url)
-        return self._record(info) if info and signed_hash(info.url) not in self._removed() else None
+        info = self._files.find(normalise(url) or url)
+        return self._record(info) if info else None
 
-    def _removed(self) -> set[int]:
-        """Read again only when the list has grown."""
-        size = self._folder.removed_bytes()
-        if size != self._removed_seen[0]:
-            self._removed_seen = size, self._folder.removed_pages()
-        return self._removed_seen[1]
-
-    def _record(self, info: Info) -> Record:
-        title, text = self._files.title_and_text(info)
+    def _record(self, info: Info) -> Record | None:
+        try:
+            title, text = self._files.title_and_text(info)
+        except PageErasedError:
+            return None
         saved = datetime.fromisoformat(info.saved)
         facts = info.facts
         described = facts.language, facts.words, facts.charset, facts.reservation or None

@@ -116,6 +116,11 @@ def checksum_of(filtered: bytes, original: bytes) -> str:
     return f"{xxhash.xxh3_64_intdigest(original, seed=xxhash.xxh3_64_intdigest(filtered)):016x}"
 
 
+def record_key(url: str, saved: str, checksum: str) -> int:
+    """Names one version of a page, wherever in the files it lies. Databases hold these."""
+    return xxhash.xxh3_64_intdigest(f"{url} {saved} {checksum}".encode()) - 2**63
+
+
 class Span(NamedTuple):
     """Where a record lies."""
 
@@ -133,6 +138,10 @@ class Info(NamedTuple):
     saved: str
     facts: Facts
     checksum: str
+
+    @property
+    def key(self) -> int:
+        return record_key(self.url, self.saved, self.checksum)
 
     def line(self) -> bytes:
         filtered, original, facts = self.filtered, self.original, self.facts

@@ -1,105 +1,100 @@
-"""Reads records out of the series' files, and names the file when one is damaged."""
+"""Reads pages, while other processes may be erasing some and moving the records of the rest."""
 
-import os
 from base64 import b64decode
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from corpusmith.corpus_io.compression import unpack
-from corpusmith.corpus_io.errors import DamagedCorpusError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
-from corpusmith.corpus_io.records import BASE64, Info, Series, Span, body_of, is_packed_file
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, signed_hash
+from corpusmith.corpus_io.errors import DamagedCorpusError, PageErasedError, RewrittenError
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.manifest import Manifest
+from corpusmith.corpus_io.records import BASE64, Info, Series
+from corpusmith.corpus_io.series_files import SeriesFiles
 
-_LONGEST_LINE = 2 * MAX_URL_LENGTH
+if TYPE_CHECKING:
+    from corpusmith.corpus_io.url_index import UrlIndex
+
+_FILES_OPENED_AHEAD = 100
 
 
 class SeriesReader:
+    """An `Info` that it gave stays good until its page is erased. Then reading it raises PageErasedError."""
+
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self._files = SeriesFiles(CorpusFolder(root))
+
+    @cached_property
+    def _index(self) -> "UrlIndex":
+        from corpusmith.corpus_io.url_index import UrlIndex
+
+        return UrlIndex(self._files)
+
+    def find(self, url: str) -> Info | None:
+        return self._index.find(url)
 
     def pages(self, manifest: Manifest) -> Iterator[Info]:
-        """The corpus as its readers see it: without what was removed."""
-        infos, removed = self.infos(manifest.lengths), CorpusFolder(self._root).removed_pages()
-        return (info for info in infos if signed_hash(info.url) not in removed) if removed else infos
-
-    def infos(self, lengths: Mapping[str, int], after: Mapping[str, int] | None = None) -> Iterator[Info]:
-        """The INFO lines up to the committed `lengths`, beginning where `after` ends."""
-        return (info for info, _, _ in self.placed_infos(lengths, after))
-
-    def placed_infos(
-        self, lengths: Mapping[str, int], after: Mapping[str, int] | None
-    ) -> Iterator[tuple[Info, str, int]]:
-        """Each with its file, and where it ends there."""
-        for name in Series.INFO.among(lengths):
-            offset = (after or {}).get(name, 0)
-            if offset >= lengths[name]:
+        """Those of one commit, each once. One that is erased meanwhile is left out, or given as it was replaced."""
+        now, is_rewritten = manifest, False
+        for info in self._infos(manifest):
+            if manifest.is_erased(info):
                 continue
-            read_line = _packed_line if is_packed_file(name) else _plain_line
-            try:
-                with (self._root / name).open("rb") as file:
-                    file.seek(offset)
-                    while offset < lengths[name]:
-                        line, length = read_line(file, min(lengths[name] - offset, _LONGEST_LINE))
-                        if not line.endswith(b"\n"):
-                            raise ValueError("the file ends too early")
-                        yield Info.parse(line), name, offset + length
-                        offset += length
-            except (OSError, ValueError) as error:
-                raise self._damaged(name, offset, error) from error
+            if (latest := self._files.current()) is not now:
+                now, is_rewritten = latest, latest.revisions != manifest.revisions
+            if not (is_rewritten or now.is_erased(info)):
+                yield info
+            elif current := self.find(info.url):
+                yield current
 
-    def record(self, span: Span) -> bytes:
-        try:
-            if not _is_series_file(span.file):
-                raise ValueError("INFO names a file that is no part of a corpus")
-            with (self._root / span.file).open("rb", buffering=0) as file:
-                if not 0 <= span.offset < span.offset + span.length <= file.seek(0, os.SEEK_END):
-                    raise ValueError("the file ends too early")
-                record = os.pread(file.fileno(), span.length, span.offset)
-            return unpack(record)[0] if is_packed_file(span.file) else record
-        except (OSError, ValueError) as error:
-            raise self._damaged(span.file, span.offset, error) from error
+    def _infos(self, manifest: Manifest) -> Iterator[Info]:
+        names = Series.INFO.among(manifest.lengths)
+        with ExitStack() as stack:
+            # The last files grow, and once they are rewritten nothing tells where this commit ended in them.
+            ahead = {name: self._open(name, manifest, stack) for name in names[-_FILES_OPENED_AHEAD:]}
+            for name in names:
+                if opened := ahead.pop(name) if name in ahead else self._open(name, manifest, stack):
+                    file, length = opened
+                    with file:
+                        yield from (info for info, _, _ in self._files.infos_in(file, name, 0, length))
 
-    def body(self, span: Span, url: str) -> bytes:
-        try:
-            return body_of(self.record(span), url)
-        except ValueError as error:
-            raise self._damaged(span.file, span.offset, error) from error
+    def _open(self, name: str, manifest: Manifest, stack: ExitStack) -> tuple[BinaryIO, int] | None:
+        """With its length. None if all its pages were erased."""
+        while name in manifest.lengths:
+            with suppress(RewrittenError):
+                return stack.enter_context(self._files.open(name, manifest)), manifest.lengths[name]
+            manifest = self._files.current()
+        return None
+
+    def title_and_text(self, info: Info) -> tuple[str, str]:
+        title, _, text = self._body(info, "filtered").decode(errors="replace").partition("\n")
+        return title, text
+
+    def original(self, info: Info) -> bytes:
+        """As it is stored: in UTF-8, or in base64."""
+        return self._body(info, "original")
 
     def source(self, info: Info) -> tuple[str, bytes]:
         """Its Content-Type and its bytes: a document as it was sent, and text in UTF-8."""
-        body, facts = self.body(info.original, info.url), info.facts
+        body, facts = self.original(info), info.facts
         if facts.charset != BASE64:
             return f"{facts.media_type}; charset=utf-8", body
         try:
             return facts.media_type, b64decode(body)
         except ValueError as error:
-            raise self._damaged(info.original.file, info.original.offset, error) from error
+            raise self._files.damaged(info.original.file, info.original.offset, error) from error
 
-    def title_and_text(self, info: Info) -> tuple[str, str]:
-        title, _, text = self.body(info.filtered, info.url).decode(errors="replace").partition("\n")
-        return title, text
-
-    def _damaged(self, name: str, offset: int, error: Exception) -> DamagedCorpusError:
-        cause = error.strerror if isinstance(error, OSError) else error
-        return DamagedCorpusError(f"{self._root / name} is damaged at byte {offset:,}: {cause}")
-
-
-@lru_cache
-def _is_series_file(name: str) -> bool:
-    return any(series.number_of(name) is not None for series in Series)
-
-
-def _plain_line(file: BinaryIO, limit: int) -> tuple[bytes, int]:
-    """The next line, and the bytes that it takes in the file."""
-    line = file.readline(limit)
-    return line, len(line)
-
-
-def _packed_line(file: BinaryIO, limit: int) -> tuple[bytes, int]:
-    frames = file.read(limit)
-    line, length = unpack(frames)
-    file.seek(length - len(frames), os.SEEK_CUR)
-    return line, length
+    def _body(self, info: Info, span: str) -> bytes:
+        """A record begins with its URL, so one that has moved is never taken for another."""
+        with suppress(DamagedCorpusError):
+            return self._files.body(getattr(info, span), info.url)
+        while True:
+            manifest = self._files.current()
+            moved = self.find(info.url) if manifest.revisions else info
+            if moved is None or moved.key != info.key:
+                raise PageErasedError(f"{info.url} has been removed from the corpus, or replaced.")
+            try:
+                return self._files.body(getattr(moved, span), info.url, manifest)
+            except (DamagedCorpusError, RewrittenError):
+                if self._files.current().revisions == manifest.revisions:
+                    raise

@@ -3,32 +3,39 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from corpusmith.corpus_io import binding, duplicates, removal
+from corpusmith.corpus_io import binding, duplicates, erasure, recovery, removal
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.cluster.roster import Roster
-from corpusmith.corpus_io.database.base import Database, MySQLLogin, chunks
-from corpusmith.corpus_io.duplicates import Sifted
-from corpusmith.corpus_io.errors import DamagedCorpusError
+from corpusmith.corpus_io.compaction import Compactor
+from corpusmith.corpus_io.database.base import Database, MySQLLogin
+from corpusmith.corpus_io.database.migrations import migrate
+from corpusmith.corpus_io.duplicates import Sift, Sifted
+from corpusmith.corpus_io.erasure import Amendment, StoredPage
+from corpusmith.corpus_io.errors import UnfinishedErasureError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.frontier import Frontier
 from corpusmith.corpus_io.ledger import Ledger
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.locks import FileLock
-from corpusmith.corpus_io.records import Document
-from corpusmith.corpus_io.series_reader import SeriesReader
+from corpusmith.corpus_io.ownership import Owner
+from corpusmith.corpus_io.records import Document, Series
+from corpusmith.corpus_io.removal import Removal
+from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.url_index import UrlIndex
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH
 from corpusmith.corpus_io.warc import Exchange
-from corpusmith.corpus_io.work import Batch, Discovery, Receipt
-from corpusmith.corpus_io.writer import CorpusWriter, cut_uncommitted
+from corpusmith.corpus_io.work import Batch, Discovery, Receipt, Visit
+from corpusmith.corpus_io.writer import CorpusWriter
 
 log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
+# Each is a number in the manifest, and a compaction rewrites whole files.
+_SUPERSEDED_BEFORE_COMPACTION = 10_000
 
 
 class Store(Frontier):
@@ -45,34 +52,69 @@ class Store(Frontier):
         self.surplus_hosts = 0
         """How many of the scheduler's hosts other nodes should have."""
         self._writer = writer
+        self._superseded, self._compact_at = set(state.superseded), _SUPERSEDED_BEFORE_COMPACTION
 
     def count(self, counter: str) -> int:
         return self.state.counters.get(counter, 0)
 
-    async def commit(self, batch: Batch) -> Receipt:
-        """Drops the batch's duplicates and makes the rest durable, all or nothing."""
-        pages = self.count("pages")
-        sifted = await self._read(partial(duplicates.sift, self._database, batch.visits, pages))
+    async def commit(self, batch: Batch, amendments: Sequence[Amendment] = ()) -> Receipt:
+        """Drops the batch's duplicates and makes the rest durable, all or nothing.
+
+        `amendments` replace or drop stored pages in the same step, so nothing is a duplicate of those any more.
+        A node may amend only the pages of hosts that it holds.
+        """
+        erased, amended = await self._read(partial(self._amended_visits, amendments)) if amendments else ([], [])
+        visits = [*batch.visits, *amended]
+        self._superseded.update(page.info.key for page in erased)
+        if self._superseded:
+            visits = [erasure.clear_of(self._superseded, visit) for visit in visits]
+        sift = partial(duplicates.sift, self._database, visits, erased={page.number for page in erased})
+        sifted = await self._read(partial(sift, self.count("pages")))
         exchanges = [*batch.exchanges, *(exchange for visit in batch.visits for exchange in visit.exchanges)]
         lengths = await self._write(sifted.documents, exchanges) if sifted.documents or exchanges else {}
 
         async def enter() -> Receipt:
-            current = await self._confirmed(sifted, batch)
+            current = await self._confirmed(sifted, sift, batch)
+            if erased:
+                await erasure.supersede(self._database, erased)
             await current.save(self._database)
             return await Ledger(self._database, current.pages_before).enter(
                 replace(batch, visits=current.visits), lengths
             )
 
-        return await self._publish(enter, lengths)
+        receipt = await self._publish(enter, lengths, erases=bool(erased))
+        if erased and not self.is_shared and len(self.state.superseded) >= self._compact_at:
+            await self.try_to_compact()
+        return replace(receipt, visits=receipt.visits[: len(batch.visits)])
 
-    async def remove(self, urls: Sequence[str]) -> int:
-        """Returns how many of them were in the corpus."""
-        index = UrlIndex(self.folder, SeriesReader(self.folder.path))
-        count = 0
-        for group in chunks(dict.fromkeys(urls), 5000):
-            count += await self._publish(partial(removal.remove, self._database, index, group), {})
-        await self._read(lambda: removal.publish_removed(self._database, self.folder))
-        return count
+    async def remove(self, urls: Sequence[str], hosts: Sequence[str] = ()) -> Removal:
+        """Readers pass over the pages at once. When it returns, their text is nowhere."""
+        with closing(UrlIndex(SeriesFiles(self.folder), lambda: self.state)) as index:
+            with_warc = bool(self.state.bytes_of(Series.WARC))
+            work = partial(removal.remove, self._database, index, urls, hosts, with_warc=with_warc)
+            removed = await self._publish(work, {}, erases=True)
+        await self.compact()
+        return removed
+
+    async def compact(self) -> None:
+        """Takes erased pages out of the files. No node may be running. Raises UnfinishedErasureError."""
+        state = await self._read(partial(binding.committed_state, self._database))
+        leased = await self._read(partial(roster.leased_files, self._database))
+        compactor = Compactor(self.folder, self._database, state)
+        try:
+            await compactor.run()
+        finally:
+            self.state, self._sequence = compactor.state, compactor.state.sequence
+            self._superseded = set(self.state.superseded)
+            self._compact_at = len(self._superseded) + _SUPERSEDED_BEFORE_COMPACTION
+            self._writer.go_on_from(self.state.lengths, leased)
+
+    async def try_to_compact(self) -> None:
+        """A crawl can go on without it."""
+        try:
+            await self.compact()
+        except UnfinishedErasureError as error:
+            log.warning("%s", error)
 
     async def queue_again(
         self, outcomes: Sequence[str], host: str | None = None, admits: Callable[[Fate], bool] = lambda _: True
@@ -95,50 +137,78 @@ class Store(Frontier):
     async def _write(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[str, int]:
         return await asyncio.to_thread(self._writer.write, documents, exchanges)
 
-    async def _confirmed(self, sifted: Sifted, batch: Batch) -> Sifted:
+    async def _confirmed(self, sifted: Sifted, sift: Sift, batch: Batch) -> Sifted:
         return sifted
 
     async def _announce(self) -> None:
         await asyncio.to_thread(self.folder.save_manifest, self.state)
 
-    async def _publish(self, work: Callable[[], Awaitable[_Result]], lengths: Mapping[str, int]) -> _Result:
+    async def _amended_visits(self, amendments: Sequence[Amendment]) -> tuple[list[StoredPage], list[Visit]]:
+        state = await binding.committed_state(self._database)  # the manifest of a cluster lags
+        with closing(UrlIndex(SeriesFiles(self.folder), lambda: state)) as index:
+            return await erasure.amended_visits(self._database, index, amendments)
+
+    async def _publish(
+        self, work: Callable[[], Awaitable[_Result]], lengths: Mapping[str, int], *, erases: bool = False
+    ) -> _Result:
         """A transaction that changes the counters, followed by the manifest that tells readers."""
 
-        async def with_counters() -> tuple[_Result, dict[str, int]]:
-            return await work(), await binding.read_counters(self._database)
+        async def with_state() -> tuple[_Result, Manifest]:
+            result = await work()
+            if erases:
+                return result, await binding.committed_state(self._database)
+            counters = await binding.read_counters(self._database)
+            return result, replace(self.state, lengths={**self.state.lengths, **lengths}, counters=counters)
 
-        result, counters = await self._transact(with_counters)
-        self.state = Manifest(self._sequence, {**self.state.lengths, **lengths}, counters)
+        result, state = await self._transact(with_state)
+        self.state = replace(state, sequence=self._sequence)
         await self._announce()
         return result
 
 
 @asynccontextmanager
-async def open_store(folder: CorpusFolder, login: MySQLLogin | None, file_size: int) -> AsyncIterator[Store]:
-    """Waits until no other process writes the session, and cuts away what was never committed."""
+async def open_store(
+    folder: CorpusFolder, login: MySQLLogin | None, file_size: int, *, takes_over: bool = False
+) -> AsyncIterator[Store]:
+    """Waits until no other process writes the session. Before and after, the series hold each page once.
+
+    With `takes_over` the database becomes this folder's, even if it may belong to the original of this copy.
+    """
     binding.check_kind(folder, login)
-    async with AsyncExitStack() as stack:
-        await stack.enter_context(FileLock(folder.writer_lock)).take()
-        database = await stack.enter_async_context(binding.connected(folder, login, exclusive=True))
-        await binding.bind(database, folder)
-        quiet_since = await roster.end_all(database) if login else 0
-        state, leased = await binding.committed_state(database), await roster.leased_files(database)
-        if (published := _published_sequence(folder)) > state.sequence:
-            raise DamagedCorpusError(
-                f"The corpus in {folder.path} is at transaction {published}, but {database.name} only at "
-                f"{state.sequence}. Nothing was changed. Restore the database and the files from the same moment."
-            )
-        if cut := cut_uncommitted(folder, state.lengths, leased):
-            log.info("Cut away %d bytes that were written after the last commit.", cut)
-        folder.save_manifest(state)
-        await removal.publish_removed(database, folder)
-        store = Store(folder, database, state, CorpusWriter(folder, state.lengths, file_size, leased))
-        store.quiet_since = quiet_since
+    async with writing(folder, login, takes_over=takes_over) as database:
+        folder.require_whole()
+        store = await recovered_store(folder, database, file_size)
+        if (identity := folder.identity()).copy_of:
+            folder.save_identity(replace(identity, copy_of=""))
+        if store.state.has_tombstones:
+            await store.try_to_compact()
         yield store
+        if folder.manifest().superseded:  # nodes may have written it
+            await store.try_to_compact()
 
 
-def _published_sequence(folder: CorpusFolder) -> int:
-    try:
-        return folder.manifest().sequence
-    except DamagedCorpusError:  # the database is the authority, and the manifest is written again from it
-        return 0
+@asynccontextmanager
+async def writing(
+    folder: CorpusFolder, login: MySQLLogin | None, *, takes_over: bool = False
+) -> AsyncIterator[Database]:
+    """The session's database, for its only writer."""
+    with FileLock(folder.writer_lock) as lock:
+        await lock.take()
+        if login and not takes_over:
+            await binding.check_owner(folder, login)
+        async with binding.connected(folder, login, exclusive=True) as database:
+            await binding.bind(database, folder)
+            yield database
+
+
+async def recovered_store(folder: CorpusFolder, database: Database, file_size: int) -> Store:
+    """Writes nothing unless the files fit the database."""
+    recovery.check_files(folder, await binding.committed_state(database), database.name)
+    await migrate(database)
+    await Owner.of(folder).save(database)
+    quiet_since = await roster.end_all(database) if folder.identity().uses_mysql else 0
+    state, leased = await binding.committed_state(database), await roster.leased_files(database)
+    recovery.recover(folder, state, leased)
+    store = Store(folder, database, state, CorpusWriter(folder, state.lengths, file_size, leased))
+    store.quiet_since = quiet_since
+    return store

@@ -1,16 +1,18 @@
 """Checks the three series against each other and against the database."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from corpusmith.corpus_io.database.base import chunks
-from corpusmith.corpus_io.errors import DamagedCorpusError
+from corpusmith.corpus_io.drafts import committed_drafts
+from corpusmith.corpus_io.errors import DamagedCorpusError, RewrittenError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.inspection import Inspection
 from corpusmith.corpus_io.locks import is_taken
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Info, Series, checksum_of
-from corpusmith.corpus_io.series_reader import SeriesReader
+from corpusmith.corpus_io.recovery import sizes_on_disk
+from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.writer import shortfalls, surplus_of
 
 _MAX_PROBLEMS = 50
@@ -19,7 +21,11 @@ _MAX_PROBLEMS = 50
 @dataclass(slots=True)
 class Verdict:
     pages: int = 0
+    erased: int = 0
+    """Records that readers pass over, and the next writer takes out."""
     uncommitted_bytes: int = 0
+    is_unpublished: bool = False
+    """A kill came between the last commit and its manifest, so readers still see the commit before."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -37,8 +43,28 @@ class _Numbers:
 
 
 async def verify(folder: CorpusFolder, database: Inspection, on_progress: Callable[[int], None]) -> Verdict:
+    """Raises RewrittenError if another command rewrites files meanwhile."""
     committed = await database.committed()
-    on_disk = folder.series_files()
+    verdict = await _verify(folder, database, committed, on_progress)
+    published = _published(folder, committed)
+    if verdict.problems and published.sequence > committed.sequence and published.revisions != committed.revisions:
+        raise RewrittenError("The corpus was rewritten while it was being verified. Try again.")
+    is_behind = published.sequence < committed.sequence and replace(published, sequence=committed.sequence) != committed
+    verdict.is_unpublished = is_behind and not is_taken(folder.writer_lock)
+    return verdict
+
+
+def _published(folder: CorpusFolder, committed: Manifest) -> Manifest:
+    try:
+        return folder.manifest()
+    except DamagedCorpusError:  # the next writer makes it again
+        return committed
+
+
+async def _verify(
+    folder: CorpusFolder, database: Inspection, committed: Manifest, on_progress: Callable[[int], None]
+) -> Verdict:
+    on_disk = sizes_on_disk(folder, committed)
     verdict = Verdict(problems=shortfalls(on_disk, committed.lengths))
     leased = await database.leased_files()
     if not is_taken(folder.writer_lock):
@@ -47,26 +73,33 @@ async def verify(folder: CorpusFolder, database: Inspection, on_progress: Callab
         except DamagedCorpusError as error:
             verdict.problems.append(str(error))
     verdict.problems += _check_counters(committed, *await database.recount())
-    files = SeriesReader(folder.path)
+    files = SeriesFiles(folder)
     covered: dict[str, int] = {}
-    met = _Numbers(committed.counters.get("pages", 0))
+    met, last_number = _Numbers(committed.counters.get("pages", 0)), 0
+    drafted = committed if committed_drafts(folder, committed) else None
     try:
-        for infos in chunks(files.infos(committed.lengths)):
+        for infos in chunks(info for _, info, _, _ in files.infos(committed, after={})):
             fates = await database.fates([info.url for info in infos])
             for info in infos:
+                verdict.problems += _check_records(info, files, drafted, covered)
+                if committed.is_erased(info):
+                    verdict.erased += 1
+                    continue
                 verdict.pages += 1
-                verdict.problems += _check_records(info, files, covered)
-                # Nodes commit in turns to files of their own, so there a page's number is not its line.
+                # Nodes commit in turns to files of their own, so there the numbers do not ascend.
                 number = fate.page_number if (fate := fates.get(info.url)) else None
-                if not (number and met.is_new(number) and (leased or number == verdict.pages)):
-                    verdict.problems.append(f"INFO line {verdict.pages} is {info.url}, but not so in the database")
+                if not (number and met.is_new(number) and (leased or number > last_number)):
+                    verdict.problems.append(
+                        f"INFO line {verdict.pages + verdict.erased} is {info.url}, but not so in the database"
+                    )
+                last_number = number or last_number
                 if len(verdict.problems) >= _MAX_PROBLEMS:
                     return verdict
             on_progress(verdict.pages)
-    except DamagedCorpusError as error:
+    except (DamagedCorpusError, RewrittenError) as error:
         verdict.problems.append(str(error))
         return verdict
-    if verdict.pages != (stored := committed.counters.get("pages", 0)):
+    if verdict.pages != (stored := committed.stored_pages):
         verdict.problems.append(f"INFO lists {verdict.pages:,} pages, the database {stored:,}")
     for name, length in committed.lengths.items():
         if name.startswith((Series.FILTERED.value, Series.ORIGINAL.value)) and covered.get(name, 0) != length:
@@ -74,13 +107,13 @@ async def verify(folder: CorpusFolder, database: Inspection, on_progress: Callab
     return verdict
 
 
-def _check_records(info: Info, files: SeriesReader, covered: dict[str, int]) -> Iterator[str]:
+def _check_records(info: Info, files: SeriesFiles, drafted: Manifest | None, covered: dict[str, int]) -> Iterator[str]:
     for span in (info.filtered, info.original):
         if span.offset != covered.get(span.file, 0):
             yield f"{span.file}: the record of {info.url} does not begin where the one before it ends"
         covered[span.file] = span.offset + span.length
     try:
-        if checksum_of(files.record(info.filtered), files.record(info.original)) != info.checksum:
+        if checksum_of(files.record(info.filtered, drafted), files.record(info.original, drafted)) != info.checksum:
             yield f"{info.url} was changed after it was stored, in {info.filtered.file} or {info.original.file}"
     except DamagedCorpusError as error:
         yield str(error)

@@ -26,7 +26,13 @@ class CorpusWriter:
         self, folder: CorpusFolder, lengths: Mapping[str, int], file_size: int, leased: Collection[FileNumber] = ()
     ) -> None:
         """It goes on in each series' last file, unless a node had that, and passes over all `leased` numbers."""
-        self._series = {series: _SeriesWriter(folder.path, series, lengths, file_size, leased) for series in Series}
+        self._folder, self._file_size = folder, file_size
+        self.go_on_from(lengths, leased)
+
+    def go_on_from(self, lengths: Mapping[str, int], leased: Collection[FileNumber]) -> None:
+        """After the files were rewritten."""
+        root = self._folder.path
+        self._series = {series: _SeriesWriter(root, series, lengths, self._file_size, leased) for series in Series}
 
     def files_needed(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[Series, int]:
         """At most this many numbers must be given before `write`, if this writer is one of several."""
@@ -162,12 +168,7 @@ def surplus_of(
 
 def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> int:
     """Brings the files back to their committed lengths; returns the bytes cut. If in doubt it changes nothing."""
-    on_disk = folder.series_files()
-    if lost := shortfalls(on_disk, committed):
-        raise DamagedCorpusError(
-            f"The corpus in {folder.path} has lost pages: {'; '.join(lost[:10])}. Restore the files, then resume."
-        )
-    surplus = surplus_of(folder, on_disk, committed, leased)
+    surplus = surplus_of(folder, folder.series_files(), committed, leased)
     for name in surplus:
         _cut(folder.path / name, committed.get(name, 0))
     return sum(surplus.values())

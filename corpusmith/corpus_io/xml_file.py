@@ -69,6 +69,18 @@ def target_path(config: Path) -> Path:
     raise WrongCallError(f"{config.name} names no corpus folder. Add a <TargetPath>.")
 
 
+def mysql_directives(root: etree._Element) -> etree._Element | None:
+    """The root itself, or the one that it holds."""
+    return next((node for node in root.iter() if name_of(node).lower() == "mysqldirectives"), None)
+
+
+def mysql_value(config: Path, name: str) -> str:
+    """The text of one element of a file's <MySQLDirectives>, whatever mistakes the others have."""
+    directives = mysql_directives(read_xml(config))
+    nodes = () if directives is None else directives
+    return next(((node.text or "").strip() for node in nodes if name_of(node).lower() == name), "")
+
+
 def mistakes_in(source: str, mistakes: Sequence[tuple[str, str]]) -> WrongCallError:
     """Each mistake is a place and what is wrong there."""
     lines = "".join(f"\n  {place}: {text}." for place, text in mistakes)

@@ -7,14 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from corpusmith.corpus_io import binding
+from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, Identity
 from corpusmith.corpus_io.writer import now_in_utc
 from corpusmith.crawler.rules.settings import Settings
+from corpusmith.crawler.settings_history import note_settings
 
 
-async def check_new(folder: CorpusFolder, settings: Settings) -> None:
+async def check_new(folder: CorpusFolder, login: MySQLLogin | Settings | None) -> None:
     """Raises if a new session there would overwrite anything."""
+    login = login.login if isinstance(login, Settings) else login
     if folder.has_session():
         raise WrongCallError(
             f"{folder.path} already holds a crawl session. "
@@ -22,8 +25,8 @@ async def check_new(folder: CorpusFolder, settings: Settings) -> None:
         )
     if folder.series_files() or folder.sqlite.exists():
         raise WrongCallError(f"{folder.path} already holds corpus files. Choose another folder.")
-    if settings.login:
-        async with binding.connected(folder, settings.login, exclusive=True) as database:
+    if login:
+        async with binding.connected(folder, login, exclusive=False) as database:
             await binding.is_bound(database, None)
 
 
@@ -38,7 +41,7 @@ async def check_browser() -> None:
 def record_session(
     folder: CorpusFolder, config: Path, settings: Settings, reprocessed_from: Sequence[str] = ()
 ) -> None:
-    """Makes the folder a session's, if it is not yet, and notes where its configuration is."""
+    """Makes the folder a session's, if it is not yet, and notes where its configuration is and what it says."""
     paths = [str(config.resolve()), os.path.relpath(config.resolve(), folder.path.resolve())]
     if folder.has_session():
         folder.save_identity(replace(folder.identity(), config_paths=paths))
@@ -46,3 +49,4 @@ def record_session(
         folder.save_identity(
             Identity(uuid.uuid4().hex, now_in_utc(), paths, bool(settings.login), list(reprocessed_from))
         )
+    note_settings(folder, settings)

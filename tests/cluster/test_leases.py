@@ -130,18 +130,3 @@ async def test_three_nodes_that_want_one_address_all_get_turns_and_never_at_once
         await asyncio.gather(*map(keep, nodes))
         for asker in askers:
             asker.cancel()
-
-
-async def test_a_database_of_schema_1_opens_whole(tmp_path, login):
-    storage = Storage(tmp_path / "corpus", login)
-    await storage.add(urls(3))
-    for table in ("CrawlNode", "HostLease", "AddressLease", "FileLease"):
-        await storage.sql(f"DROP TABLE {table}")
-    await storage.sql("UPDATE CrawlSession SET SchemaVersion = 1")
-
-    assert await storage.problems() == []
-    await storage.add(urls(2, first=3))
-
-    assert checked_urls(storage.path) == urls(5) and await storage.sql("SELECT SchemaVersion FROM CrawlSession") == [
-        (2,)
-    ]

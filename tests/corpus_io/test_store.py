@@ -229,7 +229,7 @@ async def test_verify_finds_a_queue_that_lost_rows(storage):
 async def test_a_second_corpus_on_one_database_is_refused_while_the_first_runs_and_after(on_mariadb, tmp_path):
     second = Storage(tmp_path / "second", on_mariadb.login)
     async with on_mariadb.open():
-        await assert_refused_untouched(second, DatabaseError, "Another crawler is using")
+        await assert_refused_untouched(second, WrongCallError, "Another corpus")
     await assert_refused_untouched(second, WrongCallError, "Another corpus")
 
     await binding.drop_session(second.folder, second.login)

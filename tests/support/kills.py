@@ -1,11 +1,16 @@
-"""Kills a crawl again and again, at random moments."""
+"""Kills a crawl, or another command, again and again at random moments."""
 
+import os
 import random
 import signal
+import subprocess
+import sys
 import time
+from collections.abc import Sequence
+from pathlib import Path
 
 from tests.support.crawler import Crawler, Running
-from tests.support.waiting import wait_until
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
 
 _ORPHAN_SECONDS = 30
 
@@ -34,6 +39,34 @@ def crawl_with_kills(crawler: Crawler, kills: int, pages: int, seed: int) -> int
         wait_until(lambda: not crawler.processes(), "the workers to end with their parent", _ORPHAN_SECONDS)
     _go_on(crawler).wait(seconds=600)
     return hits
+
+
+def steps_of(crawler: Crawler, *arguments: object) -> int:
+    """Runs a command to its end. Returns at how many points a kill could have left something different."""
+    done = _run_killed(crawler, 0, arguments)
+    assert done.returncode == 0, done.stderr
+    return int(done.stderr.split()[-1])
+
+
+def kill_at(step: int, crawler: Crawler, *arguments: object) -> bool:
+    """False if the command ended before that step."""
+    done = _run_killed(crawler, step, arguments)
+    assert done.returncode in (0, -signal.SIGKILL), done.stderr
+    return done.returncode != 0
+
+
+def random_steps(steps: int, kills: int, seed: object) -> list[int]:
+    """One from each of as many equal parts of a command's steps. `CORPUSMITH_TEST_KILLS` asks for more of them."""
+    kills = min(int(os.environ.get("CORPUSMITH_TEST_KILLS", kills)), steps)
+    chance = random.Random(str(seed))
+    return [chance.randint(steps * part // kills + 1, steps * (part + 1) // kills) for part in range(kills)]
+
+
+def _run_killed(crawler: Crawler, step: int, arguments: Sequence[object]) -> subprocess.CompletedProcess[str]:
+    command = [sys.executable, "-P", Path(__file__).with_name("killed.py"), str(step), *map(str, arguments)]
+    return subprocess.run(
+        command, cwd=crawler.home, env=crawler.environment, capture_output=True, text=True, timeout=PATIENCE_SECONDS
+    )
 
 
 def _go_on(crawler: Crawler) -> Running:

@@ -130,7 +130,7 @@ def test_removed_pages_are_gone_for_every_reader(crawler_on_each_database, web, 
     corpus = crawler.corpus()
     assert corpus.get(urls[1])
 
-    crawler.ask("remove", urls[1], other.address, site.page("/later"))
+    crawler.ask("remove", "--yes", urls[1], other.address, site.page("/later"))
 
     left = sorted({*urls} - {urls[1]})
     assert sorted(record.url for record in corpus) == left

@@ -74,7 +74,9 @@ class Searching:
     async def _current_finder(self) -> "Finder":
         """Raises 202 with the progress while there is none that may be used."""
         require("search")
-        corpus = self._folder.manifest().counters.get("pages", 0), self._folder.removed_bytes()
+        manifest = self._folder.manifest()
+        ever_stored = manifest.counters.get("pages", 0)
+        corpus = ever_stored, ever_stored - manifest.stored_pages
         if corpus != self._covers and not self._catching_up:
             self._catching_up = asyncio.create_task(asyncio.to_thread(self._catch_up, corpus))
         if task := self._catching_up:
@@ -82,7 +84,7 @@ class Searching:
             if task.done():
                 self._catching_up = None if self._catching_up is task else self._catching_up
                 task.result()
-        # An older state lacks some pages, which is tolerable, but must not show removed ones.
+        # An older state lacks some pages, which is tolerable, but must not show erased ones.
         if self._finder and self._covers and self._covers[1] == corpus[1]:
             return self._finder
         raise web.HTTPAccepted(text='{"indexed": %d, "of": %d}' % self._progress, content_type="application/json")  # noqa: UP031

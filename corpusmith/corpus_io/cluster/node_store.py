@@ -8,12 +8,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from corpusmith.corpus_io import binding, duplicates, hosts
+from corpusmith.corpus_io import binding, hosts
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.database.mysql import MySQL
-from corpusmith.corpus_io.duplicates import Sifted
+from corpusmith.corpus_io.duplicates import Sift, Sifted
+from corpusmith.corpus_io.erasure import Amendment
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.records import Document, Series
@@ -43,12 +44,12 @@ class NodeStore(Store):
         }
         self._visited = self._being_visited = 0
 
-    async def commit(self, batch: Batch) -> Receipt:
+    async def commit(self, batch: Batch, amendments: Sequence[Amendment] = ()) -> Receipt:
         """Files are written outside the cluster's lock, and written again in the rare case that this was in vain."""
         while True:
             self._writer.mark()
             try:
-                receipt = await super().commit(batch)
+                receipt = await super().commit(batch, amendments)
             except _OvertakenError:
                 await self._read(lambda: self._database.run("ROLLBACK"))
                 await asyncio.to_thread(self._writer.take_back)
@@ -95,9 +96,9 @@ class NodeStore(Store):
         )
         return numbers
 
-    async def _confirmed(self, sifted: Sifted, batch: Batch) -> Sifted:
+    async def _confirmed(self, sifted: Sifted, sift: Sift, batch: Batch) -> Sifted:
         if sifted.pages_before != self.count("pages"):
-            current = await duplicates.sift(self._database, batch.visits, self.count("pages"))
+            current = await sift(self.count("pages"))
             if current.documents != sifted.documents:
                 raise _OvertakenError
             sifted = current

@@ -100,6 +100,9 @@ class Database(ABC):
         seconds = time.monotonic() - self.asked_at if self.asked_at else 0
         return f"There has been no answer from {self.name} for {seconds:.0f} s." if seconds > patience else ""
 
+    async def wipe_deleted(self, *, thoroughly: bool) -> None:  # noqa: B027 (a server's own files are out of reach)
+        """Leaves no deleted value in a file of ours. Doing it `thoroughly` takes as long as copying the database."""
+
     async def end_connection_of(self, epoch: int) -> None:
         raise NotImplementedError("only a server has nodes")
 
@@ -130,6 +133,11 @@ def schema(package: str = __package__) -> dict[str, str]:
     """Each table's CREATE statement, in the file's order."""
     script = re.sub(r"--.*", "", files(package).joinpath("schema.sql").read_text())
     return {match[1]: match[0] for match in re.finditer(r"CREATE TABLE IF NOT EXISTS (\w+)[^;]*", script)}
+
+
+def columns_of(create_table: str) -> dict[str, str]:
+    """Each column's definition, by its name."""
+    return dict(re.findall(r"^ +(?!(?:PRIMARY|UNIQUE|KEY)\b)(\w+) (.*?),?$", create_table, re.MULTILINE))
 
 
 def marks(values: Row) -> str:

@@ -1,13 +1,17 @@
 -- The database of one Corpusmith crawl session, for MySQL 8.0+ and MariaDB 10.6+.
 -- The program applies this file itself, and derives its SQLite schema from it.
+-- An older database gets the tables and columns that it lacks, so a new column must allow NULL or have a DEFAULT.
 -- Collations are binary, because URLs that differ by letter case or an accent are different URLs.
 
 -- One row: whose database this is. Sequence counts the transactions.
+-- Folder, Machine and Inodes tell the folder that last wrote to it from a copy of that folder.
 CREATE TABLE IF NOT EXISTS CrawlSession (
   SessionID CHAR(32) NOT NULL PRIMARY KEY,
   SchemaVersion INT NOT NULL,
   Folder TEXT NOT NULL,
-  Sequence BIGINT NOT NULL
+  Sequence BIGINT NOT NULL,
+  Machine VARCHAR(255) NOT NULL DEFAULT '',
+  Inodes VARCHAR(64) NOT NULL DEFAULT ''
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 -- One row a host. State is idle, ready, active, waiting or parked; HeadID is its oldest queued link.
@@ -75,6 +79,7 @@ CREATE TABLE IF NOT EXISTS RobotsFile (
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 -- The hash of each stored text and of each band of its MinHash, with the first page that had it.
+-- If that page has no Sketch, it was erased, and the next page with this hash takes the row.
 CREATE TABLE IF NOT EXISTS Fingerprint (
   Hash BIGINT NOT NULL PRIMARY KEY,
   PageNumber BIGINT NOT NULL
@@ -98,15 +103,24 @@ CREATE TABLE IF NOT EXISTS BlockedHost (
   Name VARCHAR(255) NOT NULL PRIMARY KEY
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
--- Stored pages that readers pass over.
+-- Tombstones of what the operator removed, until no file holds it any more.
+-- HadExcerpt says that SubDomains quoted the text, so that SQLite's file may still hold it in unused space.
 CREATE TABLE IF NOT EXISTS RemovedPage (
-  UrlHash BIGINT NOT NULL PRIMARY KEY
+  UrlHash BIGINT NOT NULL PRIMARY KEY,
+  HadExcerpt TINYINT NOT NULL DEFAULT 1
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
--- The committed length of each corpus file.
+-- Tombstones of the records that a crawl has replaced or dropped, until the three series are rid of them.
+CREATE TABLE IF NOT EXISTS SupersededRecord (
+  RecordKey BIGINT NOT NULL PRIMARY KEY,
+  UrlHash BIGINT NOT NULL
+) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
+
+-- The committed length of each corpus file; 0 if it was deleted. Revision changes when it is rewritten.
 CREATE TABLE IF NOT EXISTS CorpusFile (
   Name VARCHAR(100) NOT NULL PRIMARY KEY,
-  Length BIGINT NOT NULL
+  Length BIGINT NOT NULL,
+  Revision BIGINT NOT NULL DEFAULT 0
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS Counter (

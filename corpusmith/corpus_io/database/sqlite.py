@@ -1,6 +1,7 @@
 """SQLite, on a thread of its own so that the event loop never waits for the disk."""
 
 import asyncio
+import os
 import re
 import sqlite3
 from collections.abc import Callable, Sequence
@@ -13,7 +14,9 @@ from corpusmith.corpus_io.database.base import Database, DatabaseError, Row
 
 _Result = TypeVar("_Result")
 _INDEX = re.compile(r",\s*KEY (\w+) (\([^)]*\))")
-_PRAGMAS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 16000;"
+_PRAGMAS = (
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 16000; PRAGMA secure_delete = ON"
+)
 _CACHE_KIB = 128_000
 
 
@@ -31,10 +34,19 @@ class SQLite(Database):
 
         def open_file() -> None:
             # Statements differ in their number of rows, so a cache of them would only hold memory.
-            self._connection = sqlite3.connect(self._path, timeout=60, isolation_level=None, cached_statements=0)
+            self._connection = sqlite3.connect(
+                self._uri(), uri=True, timeout=60, isolation_level=None, cached_statements=0
+            )
             self._connection.executescript(f"PRAGMA cache_size = -{_CACHE_KIB}; {_PRAGMAS if exclusive else ''}")
 
         await self._on_thread(open_file)
+
+    def _uri(self) -> str:
+        path = self._path.absolute()
+        # A reader must create the log's index, unless a writer has left one. With no log, the file is all there is.
+        if not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists():
+            return f"{path.as_uri()}?immutable=1"
+        return path.as_uri()
 
     async def close(self) -> None:
         if self._connection:
@@ -78,6 +90,13 @@ class SQLite(Database):
 
     def by_index(self, index: str) -> str:
         return f"INDEXED BY {index}"
+
+    async def wipe_deleted(self, *, thoroughly: bool) -> None:
+        if thoroughly:  # secure_delete misses the old place of a row that was moved within its page
+            await self.run("VACUUM")
+        [(is_busy, _, _)] = await self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        if is_busy:
+            raise DatabaseError(f"Another command is still reading {self.name}.")
 
     async def _on_thread(self, work: Callable[[], _Result]) -> _Result:
         try:

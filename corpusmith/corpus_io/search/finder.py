@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import tantivy
 
+from corpusmith.corpus_io.errors import PageErasedError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.records import Info
 from corpusmith.corpus_io.search.analysis import folded
@@ -61,7 +62,10 @@ class Finder:
         found = self._ask(tantivy_query(query, self._languages), limit, count=False, offset=offset)
         for score, address in found.hits:
             info = self._info(address)
-            title, text = self._files.title_and_text(info)
+            try:
+                title, text = self._files.title_and_text(info)
+            except PageErasedError:
+                continue
             language = info.facts.language
             yield Hit(info, title, score, snippet_of(text, language, wanted_in(query, language)))
 
@@ -90,7 +94,10 @@ class Finder:
         )
 
     def _matches(self, query: Node, info: Info) -> Iterator[Match]:
-        language, (title, text) = info.facts.language, self._files.title_and_text(info)
+        try:
+            language, (title, text) = info.facts.language, self._files.title_and_text(info)
+        except PageErasedError:
+            return
         wanted = wanted_in(query, language)
         yield from matches_in(title, language, [one for one in wanted if one.typed.in_title])
         yield from matches_in(text, language, [one for one in wanted if not one.typed.in_title])

@@ -1,28 +1,25 @@
 """Keeps the index in step with the corpus. It is only a cache, and may be deleted at any time."""
 
 import json
-import os
-import shutil
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
 
 import tantivy
 
-from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.corpus_io.errors import CorpusmithError, PageErasedError, RewrittenError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest, to_json
-from corpusmith.corpus_io.locks import FileLock
 from corpusmith.corpus_io.records import Series
+from corpusmith.corpus_io.search.location import delete_index, index_lock, index_path
 from corpusmith.corpus_io.search.query import QueryError
 from corpusmith.corpus_io.search.schema import SCHEMA, VERSION, document_of
+from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.series_reader import SeriesReader
-from corpusmith.corpus_io.urls import signed_hash
 
 _PAGES_PER_COMMIT = 100_000
-_WRITER_BYTES = 200_000_000
+_WRITER_BYTES, _LEAST_WRITER_BYTES = 200_000_000, 15_000_000
 _BOOKMARK = "bookmark"
 
 OnProgress = Callable[[int, int], None]
@@ -35,69 +32,106 @@ class _Bookmark:
 
     maker: str
     pages: int = 0
-    removed_bytes: int = 0
+    """All that were ever added."""
+    tombstones: int = 0
+    """A digest of those that were applied."""
     lengths: dict[str, int] = field(default_factory=dict)
+    revisions: dict[str, int] = field(default_factory=dict)
 
 
 class SearchIndex:
     def __init__(self, folder: CorpusFolder) -> None:
-        self._folder, self._path = folder, _place_for(folder)
+        self._folder, self._path, self._files = folder, index_path(folder), SeriesFiles(folder)
         self._maker = f"{folder.identity().session_id} {VERSION} {version('PyStemmer')}"
 
     def catch_up(self, on_progress: OnProgress) -> tantivy.Searcher:
-        """Adds the pages that are new and drops those that were removed. After an interruption it goes on."""
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self._path.with_name(f"{self._path.name}.lock")) as lock:
-            while not lock.try_to_take():
-                on_progress(0, 0)
-                time.sleep(0.05)
-            with index_faults(self._folder):
+        """Adds the pages that are new and drops those that were erased. After an interruption it goes on."""
+        with index_lock(self._path, lambda: on_progress(0, 0)), index_faults(self._folder):
+            while True:
                 manifest = self._folder.manifest()
                 index, bookmark = self._open(manifest)
-                self._extend(index, bookmark, manifest, on_progress)
-                return index.searcher()
+                with suppress(RewrittenError):
+                    self._extend(index, bookmark, manifest, on_progress)
+                    return index.searcher()
 
     def _open(self, manifest: Manifest) -> tuple[tantivy.Index, _Bookmark]:
-        try:
+        with suppress(ValueError, OSError):  # it is missing, unfinished, damaged or of another version
             index = tantivy.Index(SCHEMA, str(self._path))
             searcher = index.searcher()
             [(_, address)] = searcher.search(tantivy.Query.term_query(SCHEMA, "role", _BOOKMARK, "basic"), 1).hits
             bookmark = _Bookmark(**json.loads(searcher.doc(address)["line"][0]))
-            is_ahead = any(length > manifest.lengths.get(name, 0) for name, length in bookmark.lengths.items())
-            if (
-                bookmark.maker == self._maker
-                and not is_ahead
-                and bookmark.removed_bytes <= self._folder.removed_bytes()
-            ):
+            is_ahead = any(
+                length > manifest.lengths.get(name, 0) and bookmark.revisions.get(name) == manifest.revisions.get(name)
+                for name, length in bookmark.lengths.items()
+            )
+            if bookmark.maker == self._maker and not is_ahead:
                 return index, bookmark
-        except (ValueError, OSError):  # it is missing, unfinished or damaged
-            pass
-        shutil.rmtree(self._path, ignore_errors=True)
+        delete_index(self._path)
         self._path.mkdir()
         return tantivy.Index(SCHEMA, str(self._path)), _Bookmark(self._maker)
 
     def _extend(self, index: tantivy.Index, bookmark: _Bookmark, manifest: Manifest, on_progress: OnProgress) -> None:
-        wanted = manifest.lengths_of(Series.INFO)
-        removed_bytes = self._folder.removed_bytes()
-        if (wanted, removed_bytes) == (bookmark.lengths, bookmark.removed_bytes):
+        wanted, tombstones = manifest.lengths_of(Series.INFO), sum(manifest.removed) + sum(manifest.superseded)
+        revisions = {name: manifest.revisions[name] for name in Series.INFO.among(manifest.revisions)}
+        if (wanted, revisions, tombstones) == (bookmark.lengths, bookmark.revisions, bookmark.tombstones):
             return
-        files, removed = SeriesReader(self._folder.path), self._folder.removed_pages()
+        searcher, reader = index.searcher(), SeriesReader(self._folder.path)
         writer = index.writer(_WRITER_BYTES, num_threads=1)
-        if removed_bytes != bookmark.removed_bytes and bookmark.pages:
-            writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, "url_hash", list(removed)))
-        bookmark.removed_bytes, before = removed_bytes, bookmark.pages
-        to_do = manifest.counters.get("pages", 0) - before
-        for info, name, end in files.placed_infos(wanted, after=dict(bookmark.lengths)):
-            if signed_hash(info.url) not in removed:
-                writer.add_document(document_of(info, *files.title_and_text(info), bookmark.pages))
+        rewritten = [name for name, revision in revisions.items() if bookmark.revisions.get(name) != revision]
+        for field_name, keys in (("url_hash", manifest.removed), ("key", manifest.superseded)):
+            if keys:
+                writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, field_name, list(keys)))
+        for name in rewritten:
+            self._find_place_again(name, searcher, writer, bookmark, manifest)
+        bookmark.revisions, bookmark.tombstones = revisions, tombstones
+        to_do, done = manifest.stored_pages - max(searcher.num_docs - 1, 0), 0
+        for name, info, _, end in self._files.infos(manifest, after=dict(bookmark.lengths)):
+            with suppress(PageErasedError):
+                if not manifest.is_erased(info):
+                    writer.add_document(document_of(info, name, *reader.title_and_text(info), bookmark.pages))
             bookmark.pages += 1
             bookmark.lengths[name] = end
-            on_progress(bookmark.pages - before, to_do)
+            on_progress(done := done + 1, max(to_do, done))
             if bookmark.pages % _PAGES_PER_COMMIT == 0:
                 _commit(writer, bookmark)
         _commit(writer, bookmark)
         writer.wait_merging_threads()
         index.reload()
+
+    def _find_place_again(
+        self,
+        name: str,
+        searcher: tantivy.Searcher,
+        writer: tantivy.IndexWriter,
+        bookmark: _Bookmark,
+        manifest: Manifest,
+    ) -> None:
+        """In an INFO file that was rewritten, the indexed lines that are left still come first. The others are gone."""
+        if bookmark.lengths.pop(name, None) is None:
+            return
+        of_file = tantivy.Query.term_query(SCHEMA, "info_file", name, "basic")
+        addresses = [address for _, address in searcher.search(of_file, max(searcher.num_docs, 1)).hits]
+        gone = set(searcher.fast_field_values("key", addresses))
+        if name in manifest.lengths:
+            with self._files.open(name, manifest) as file:
+                for info, _, end in self._files.infos_in(file, name, 0, manifest.lengths[name]):
+                    if info.key in gone:
+                        gone.remove(info.key)
+                        bookmark.lengths[name] = end
+        if gone:
+            writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, "key", list(gone)))
+
+
+def has_words_of(path: Path, url_hashes: Iterable[int]) -> bool:
+    """Also if they are those of a page that the index no longer finds, or if it cannot be read."""
+    try:
+        index = tantivy.Index(SCHEMA, str(path))
+        with index.writer(_LEAST_WRITER_BYTES, num_threads=1) as writer:
+            writer.garbage_collect_files()  # those of an indexing that was killed
+        searcher = index.searcher()
+        return any(searcher.doc_freq("url_hash", url_hash) for url_hash in url_hashes)
+    except (ValueError, OSError):
+        return True
 
 
 def _commit(writer: tantivy.IndexWriter, bookmark: _Bookmark) -> None:
@@ -107,13 +141,6 @@ def _commit(writer: tantivy.IndexWriter, bookmark: _Bookmark) -> None:
     writer.delete_documents_by_term("role", _BOOKMARK)
     writer.add_document(document)
     writer.commit()
-
-
-def _place_for(folder: CorpusFolder) -> Path:
-    if os.access(folder.search_index if folder.search_index.exists() else folder.state, os.W_OK):
-        return folder.search_index
-    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return caches / "corpusmith" / f"search-index-{signed_hash(str(folder.path)) % 2**64:x}"
 
 
 @contextmanager
@@ -127,5 +154,5 @@ def index_faults(folder: CorpusFolder) -> Iterator[None]:
         if "max expansions" in str(error).lower():
             raise QueryError("has a * that stands for too many words. Give more letters") from error
         raise CorpusmithError(
-            f"The search index failed: {error}. Check the disk, or delete {_place_for(folder)}."
+            f"The search index failed: {error}. Check the disk, or delete {index_path(folder)}."
         ) from error

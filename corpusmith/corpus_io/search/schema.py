@@ -7,7 +7,7 @@ from corpusmith.corpus_io.search.analysis import terms_of
 from corpusmith.corpus_io.sites import is_address
 from corpusmith.corpus_io.urls import host_of, signed_hash
 
-VERSION = 1
+VERSION = 2
 """An index of another version is built again."""
 EVERY_SITE = "*"
 
@@ -17,9 +17,10 @@ def _schema() -> tantivy.Schema:
     for name in ("title", "text"):
         builder.add_text_field(name, tokenizer_name="whitespace")
         builder.add_text_field(f"{name}_stems", tokenizer_name="whitespace", index_option="freq")
-    for name in ("site", "lang", "role"):
+    for name in ("site", "lang", "role", "info_file"):
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
     builder.add_integer_field("url_hash", indexed=True)
+    builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_integer_field("number", fast=True)
     builder.add_bytes_field("line", stored=True)
     return builder.build()
@@ -28,7 +29,7 @@ def _schema() -> tantivy.Schema:
 SCHEMA = _schema()
 
 
-def document_of(info: Info, title: str, text: str, number: int) -> tantivy.Document:
+def document_of(info: Info, info_file: str, title: str, text: str, number: int) -> tantivy.Document:
     document = tantivy.Document()
     for name, content in (("title", title), ("text", text)):
         forms, stems = terms_of(content, info.facts.language)
@@ -39,6 +40,8 @@ def document_of(info: Info, title: str, text: str, number: int) -> tantivy.Docum
     document.add_text("site", " ".join([EVERY_SITE, *(".".join(labels[at:]) for at in range(len(labels)))]))
     document.add_text("lang", info.facts.language)
     document.add_integer("url_hash", signed_hash(info.url))
+    document.add_integer("key", info.key)
+    document.add_text("info_file", info_file)
     document.add_integer("number", number)
     document.add_bytes("line", info.line())
     return document

@@ -181,7 +181,8 @@ Rate = Annotated[
 Compression = Annotated[Literal["zstd", "off"], BeforeValidator(_lower), Kind("zstd or off", "zstd|off", "zstd|off")]
 Pattern = Annotated[str, AfterValidator(_pattern), Kind("a regular expression", "REGEX")]
 Folder = Annotated[Path, AfterValidator(_path), AfterValidator(_not_a_file), Kind("a folder's path", "DIR")]
-File = Annotated[Path, AfterValidator(_path), AfterValidator(_readable_file), Kind("a file's path", "FILE")]
+AnyFile = Annotated[Path, AfterValidator(_path), Kind("a file's path", "FILE")]
+File = Annotated[AnyFile, AfterValidator(_readable_file)]
 Network = Annotated[
     IPv4Network | IPv6Network, PlainValidator(_network), Kind("a network such as 10.0.0.0/8", "CIDR", splits=True)
 ]

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from corpusmith.corpus_io.database.base import MySQLLogin
+from corpusmith.corpus_io.errors import WrongCallError
 from corpusmith.crawler.judging.policy import Policy
 from corpusmith.crawler.rules import setting_kinds as kinds
 from corpusmith.crawler.rules.manners import Manners
@@ -41,6 +42,9 @@ class MySQLDirectives(BaseModel):
     password: SecretStr = _setting(
         "password", f"The account's password. The variable `{PASSWORD_VARIABLE}` overrides it.", SecretStr("")
     )
+    password_from: Annotated[kinds.AnyFile, PlainSerializer(str)] | None = _setting(
+        "passwordFrom", "In place of `password`: an XML file whose `MySQLDirectives` has it.", None
+    )
     database: kinds.Text = _setting("database", "A database for this crawl alone. It is created if it is missing.")
     server: kinds.Server = _setting("server", "`host`, `host:port` or the path of a socket.", "localhost")
     tls: _TlsMode = _setting(
@@ -64,6 +68,15 @@ class MySQLDirectives(BaseModel):
 
     def login(self) -> MySQLLogin:
         password = os.environ.get(PASSWORD_VARIABLE) or self.password.get_secret_value()
+        if not password and self.password_from:
+            from corpusmith.corpus_io.xml_file import mysql_value
+
+            try:
+                password = mysql_value(self.password_from, "password")
+            except WrongCallError as error:
+                raise WrongCallError(
+                    f"{error} It has the password of `{self.database}`. Put it back, or set {PASSWORD_VARIABLE}."
+                ) from error
         return MySQLLogin(self.user, password, self.database, self.server, self.tls, self.ca)
 
 

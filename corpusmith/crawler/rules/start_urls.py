@@ -10,7 +10,7 @@ from w3lib.encoding import read_bom
 from corpusmith.corpus_io.sites import has_known_suffix, is_address
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, host_of, normalise
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _COMMENT = re.compile(r"(^|\s)#.*")
 _SEPARATOR = re.compile(r"\s+|[,;](?=https?://)", re.IGNORECASE)
 _WRAPPING = ",;\"'<>\u201c\u201d\u201e\ufeff\u200b"

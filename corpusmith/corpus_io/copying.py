@@ -1,0 +1,107 @@
+"""Makes one session the same as another was at one commit, while a crawl may be writing that one.
+
+Files that differ are copied as drafts, and one transaction replaces all rows. So the copy is as it was before, or as
+it is after, wherever the process is killed.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from corpusmith.corpus_io import binding, recovery
+from corpusmith.corpus_io.database.base import Database, MySQLLogin, schema
+from corpusmith.corpus_io.database.migrations import migrate, schema_version
+from corpusmith.corpus_io.database.transfer import replace_rows
+from corpusmith.corpus_io.drafts import copy_ranges, draft_path, drafting, install_drafts
+from corpusmith.corpus_io.errors import RewrittenError, WrongCallError
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.inspection import snapshot
+from corpusmith.corpus_io.manifest import Manifest
+from corpusmith.corpus_io.series_files import SeriesFiles
+from corpusmith.corpus_io.store import recovered_store, writing
+from corpusmith.corpus_io.traces import delete_indexes
+
+# The session's own row, and the leases of nodes that work for the source.
+_NOT_COPIED = ("CrawlSession", "CrawlNode", "HostLease", "AddressLease")
+# For the progress: a row takes about as long as this many bytes of a file.
+_BYTES_A_ROW = 2000
+
+
+@dataclass(slots=True)
+class Copied:
+    files: int = 0
+    size: int = 0
+    unchanged_files: int = 0
+
+
+class SessionCopier:
+    """Good for one run. The caller holds the target's lock. `on_progress` takes the work done, and all the work."""
+
+    def __init__(self, source: CorpusFolder, target: CorpusFolder, on_progress: Callable[[int, int], None]) -> None:
+        self._source, self._target, self._on_progress = source, target, on_progress
+        self._files = SeriesFiles(source)
+        self._done = self._to_do = 0
+
+    async def run(self, source_login: MySQLLogin | None, target_login: MySQLLogin | None) -> Copied:
+        async with writing(self._target, target_login) as database:
+            await migrate(database)
+            before = await binding.committed_state(database)
+            install_drafts(self._target, before)
+            # Most bytes go first, as a database must keep its old rows for as long as a snapshot is open.
+            with suppress(RewrittenError):
+                self._draft_files(self._source.manifest(), before)
+            while not (copied := await self._copy_one_commit(source_login, database, before)):
+                pass
+            store = await recovered_store(self._target, database, file_size=0)
+            self._target.save_identity(replace(self._target.identity(), is_whole=True))
+            if store.state.has_tombstones:
+                await store.compact()
+            await database.wipe_deleted(thoroughly=False)
+        return copied
+
+    async def _copy_one_commit(self, login: MySQLLogin | None, target: Database, before: Manifest) -> Copied | None:
+        """None if the source's files were rewritten meanwhile."""
+        async with snapshot(self._source, login) as source:
+            state = await binding.committed_state(source)
+            try:
+                changed = self._draft_files(state, before)
+            except RewrittenError:
+                return None
+            await target.begin(writing=True)
+            for table in schema():
+                if table not in _NOT_COPIED:
+                    await replace_rows(source, target, table, lambda rows: self._advance(rows * _BYTES_A_ROW))
+            version = await schema_version(source)
+        await target.run("UPDATE CrawlSession SET Sequence = Sequence + 1, SchemaVersion = ?", [version])
+        if state.revisions != before.revisions:
+            delete_indexes(self._target)
+        await target.run("COMMIT")
+        sizes = [size for name, size in state.lengths.items() if name in changed]
+        return Copied(len(sizes), sum(sizes), len(state.lengths) - len(sizes))
+
+    def _draft_files(self, state: Manifest, before: Manifest) -> set[str]:
+        """Returns the names of the files that change. A draft that an earlier run has finished is kept."""
+        if state.counters.get("pages", 0) < before.counters.get("pages", 0):
+            raise WrongCallError(f"{self._target.path} is newer than {self._source.path}. Nothing was changed.")
+        on_disk = recovery.sizes_on_disk(self._target, before)
+        changed = {
+            name
+            for name in {*state.lengths, *state.revisions, *before.lengths}
+            if state.version_of(name) != before.version_of(name) or on_disk.get(name, 0) != state.lengths.get(name, 0)
+        }
+        missing = [name for name in changed if not draft_path(self._target, name, *state.version_of(name)).exists()]
+        urls = sum(state.counted("outcome").values()) + 2 * state.counters.get("queued", 0)
+        rows = urls + 10 * state.stored_pages
+        self._to_do = self._done + sum(state.lengths.get(name, 0) for name in missing) + rows * _BYTES_A_ROW
+        for name in sorted(missing):
+            revision, length = state.version_of(name)
+            with drafting(self._target, name, revision) as draft:
+                if length:
+                    with self._files.open(name, state) as file:
+                        copy_ranges(file, draft, [(0, length)])
+            self._advance(length)
+        return changed
+
+    def _advance(self, amount: int) -> None:
+        self._done += amount
+        self._on_progress(self._done, max(self._to_do, self._done))

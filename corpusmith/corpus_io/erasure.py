@@ -1,0 +1,101 @@
+"""Takes stored pages out of the tables, inside a transaction, and leaves a tombstone for each.
+
+From that commit on every reader passes over their records. `Compactor` then takes those out of the files.
+"""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from corpusmith.corpus_io import hosts, links
+from corpusmith.corpus_io.database.base import Database
+from corpusmith.corpus_io.errors import DamagedCorpusError
+from corpusmith.corpus_io.hosts import HostTotals
+from corpusmith.corpus_io.links import Fate
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.records import UTC_FORMAT, Document, Info, record_key
+from corpusmith.corpus_io.url_index import UrlIndex
+from corpusmith.corpus_io.urls import host_of, signed_hash
+from corpusmith.corpus_io.work import Link, Visit
+from corpusmith.corpus_io.writer import now_in_utc
+
+
+class Amendment(NamedTuple):
+    """A new verdict on a stored page: `stored` with the document that replaces it, or the outcome that drops it."""
+
+    url: str
+    outcome: str
+    detail: str = ""
+    document: Document | None = None
+
+
+class StoredPage(NamedTuple):
+    fate: Fate
+    info: Info
+
+    @property
+    def number(self) -> int:
+        return self.fate.page_number or 0
+
+
+async def stored_among(fates: Iterable[Fate], index: UrlIndex) -> list[StoredPage]:
+    def with_record(fate: Fate) -> StoredPage:
+        if not (info := index.find(fate.url)):
+            raise DamagedCorpusError(f"{fate.url} is stored, but INFO does not list it. Run `corpusmith verify`.")
+        return StoredPage(fate, info)
+
+    return await asyncio.to_thread(lambda: [with_record(fate) for fate in fates if fate.outcome == Outcome.STORED])
+
+
+async def erase(database: Database, pages: Sequence[StoredPage]) -> None:
+    """Undoes all that storing them had entered, except their fates, which the caller sets."""
+    counters: Counter[str] = Counter({f"outcome:{Outcome.STORED}": -len(pages)})
+    totals: defaultdict[str, HostTotals] = defaultdict(HostTotals)
+    for _, info in pages:
+        counters.subtract({"words": info.facts.words, f"language:{info.facts.language}": 1})
+        totals[host_of(info.url)].stored -= 1
+        totals[host_of(info.url)].words -= info.facts.words
+    await database.run_for_all("DELETE FROM Sketch WHERE PageNumber IN ({})", (page.number for page in pages))
+    await add_counts(database, counters, totals)
+
+
+async def add_counts(database: Database, counters: Counter[str], totals: dict[str, HostTotals]) -> None:
+    await hosts.add_totals(database, totals)
+    await database.upsert("Counter", "Name, Total", counters.items(), key="Name", add="Total")
+
+
+async def amended_visits(
+    database: Database, index: UrlIndex, amendments: Sequence[Amendment]
+) -> tuple[list[StoredPage], list[Visit]]:
+    """The pages that go, and for each the visit that settles its URL anew. What is not stored is left out."""
+    latest = {amendment.url: amendment for amendment in amendments}
+    pages = await stored_among((await links.look_up(database, list(latest))).values(), index)
+    host_ids = await hosts.ids_of(database, set(map(host_of, latest)))
+    visits = []
+    for fate, _ in pages:
+        url, outcome, detail, document = latest[fate.url]
+        link = Link(0, host_ids[host_of(url)], url, fate.depth, 0, 0, 0, fate.role)
+        visits.append(Visit(link, outcome, detail, requested=False, document=document))
+    return pages, visits
+
+
+async def supersede(database: Database, pages: Sequence[StoredPage]) -> None:
+    """Erases them, and counts their URLs as queued, so that the ledger can settle their visits as any others."""
+    await erase(database, pages)
+    rows = ((info.key, signed_hash(info.url)) for _, info in pages)
+    await database.insert("SupersededRecord", "RecordKey, UrlHash", rows)
+    of_hosts = Counter(host_of(info.url) for _, info in pages)
+    totals = {host: HostTotals(queued=count) for host, count in of_hosts.items()}
+    await add_counts(database, Counter(queued=len(pages)), totals)
+
+
+def clear_of(tombstones: set[int], visit: Visit) -> Visit:
+    """A record that equals an erased one to the second would be taken for it, so it is dated a second later."""
+    if not (document := visit.document):
+        return visit
+    saved = document.saved or now_in_utc()
+    while record_key(document.url, saved, document.checksum) in tombstones:
+        saved = f"{datetime.fromisoformat(saved) + timedelta(seconds=1):{UTC_FORMAT}}"
+    return visit._replace(document=document._replace(saved=saved))

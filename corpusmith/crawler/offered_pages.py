@@ -1,0 +1,63 @@
+"""Keeps what was removed from a corpus out of the corpus that `reprocess` builds from it."""
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from corpusmith.corpus_io.database.base import MySQLLogin
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.inspection import inspect
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.store import Store
+from corpusmith.corpus_io.tombstones import keys_of
+from corpusmith.corpus_io.urls import signed_hash
+from corpusmith.crawler.reprocessing import Capture
+
+
+class OfferedPages:
+    """The URLs that the sources have in this run. The store may hold more, from an earlier run."""
+
+    def __init__(self, sources: Sequence[CorpusFolder | Path], store: Store) -> None:
+        self._store, self._is_continued = store, bool(store.count("visited"))
+        self._hashes = array("q")
+        # A corpus's own WARC files hold its removed pages until it has been compacted.
+        above = (
+            CorpusFolder(path) for path in {one.resolve().parent.parent for one in sources if isinstance(one, Path)}
+        )
+        self._tombstones = {key for folder in above if folder.has_session() for key in folder.manifest().removed}
+
+    def among(self, captures: Iterator[Capture]) -> Iterator[Capture]:
+        for capture in captures:
+            url = capture.download.url
+            if self._tombstones and not self._tombstones.isdisjoint(keys_of(url)):
+                continue
+            if self._is_continued:
+                self._hashes.append(signed_hash(url))
+            yield capture
+
+    async def remove_the_rest(
+        self, corpora: Sequence[tuple[CorpusFolder, Callable[[], MySQLLogin | None]]]
+    ) -> list[str]:
+        """Those that a source corpus knows as removed. Returns the others, which only the user can decide on."""
+        rest = await self._not_offered() if self._is_continued else []
+        removed: set[str] = set()
+        for folder, login in corpora if rest else ():
+            async with inspect(folder, login()) as database:
+                removed.update(
+                    url for url, fate in (await database.fates(rest)).items() if fate.outcome == Outcome.REMOVED
+                )
+        if removed:
+            await self._store.remove(sorted(removed))
+        return [url for url in rest if url not in removed]
+
+    async def _not_offered(self) -> list[str]:
+        offered = np.sort(np.frombuffer(self._hashes, np.int64))
+        outcomes = [outcome for outcome in self._store.state.counted("outcome") if outcome != Outcome.REMOVED]
+        rest = []
+        async for fates in self._store.fates(outcomes or [Outcome.STORED], None):
+            hashes = np.array([signed_hash(fate.url) for fate in fates])
+            counts = offered.searchsorted(hashes, "right") - offered.searchsorted(hashes, "left")
+            rest += [fate.url for fate, count in zip(fates, counts, strict=True) if not count]
+        return rest

@@ -1,0 +1,186 @@
+import os
+import shutil
+import signal
+
+import pytest
+
+from corpusmith import Corpus
+from tests.support.crawler import directives
+from tests.support.pages import article, prose
+from tests.support.series import checked_urls, contents
+from tests.support.traces import files_with, rows_of
+
+
+def mysql_option(crawler, login):
+    if not login:
+        return []
+    path = crawler.home / f"{login.database}.xml"
+    elements = "".join(f"<{name}>{value}</{name}>" for name, value in directives(login).items())
+    path.write_text(f"<MySQLDirectives>{elements}</MySQLDirectives>")
+    return ["--mysql", path]
+
+
+@pytest.mark.parametrize("to_mysql", [False, True], ids=["to sqlite", "to mariadb"])
+def test_a_copy_of_a_running_crawl_is_a_crawl_of_its_own(crawler_on_each_database, web, site, mariadb, to_mysql):
+    crawler, urls, login = crawler_on_each_database, site.tree(40), mariadb.new_login() if to_mysql else None
+    (crawler.home / "start.txt").write_text(site.url())
+    page = site.routes["/p30"]
+    site["/p30"] = lambda _: page if crawler.runs > 2 else web.silence  # the original never finishes
+    running = crawler.begin(URLFile="start.txt", Delay=0.02, FileSize="4kB", KeepWARC="on")
+    running.until(lambda: crawler.stats().get("stored", 0) >= 5)
+
+    crawler.run("copy", crawler.folder, "--to", "backup", *mysql_option(crawler, login))
+    running.signal(signal.SIGTERM).wait()
+    crawler.run("discard", crawler.folder, "--yes")
+    for name in ("crawl.xml", "start.txt"):
+        (crawler.home / name).unlink()
+    backup = (crawler.home / "backup").rename(crawler.home / "restored")
+
+    assert crawler.run("verify", backup).out.startswith("OK") and 5 <= len(checked_urls(backup)) < 40
+    assert (backup / "SESSION/crawl.sqlite").exists() != to_mysql
+    assert files_with(mariadb.new_login().password, backup) == []
+    crawler.run("resume", backup)
+    assert sorted(checked_urls(backup)) == sorted(urls)
+    assert crawler.run("verify", backup).out.startswith("OK: 40 pages")
+
+
+def test_a_move_there_and_back_keeps_every_row(new_crawler, site, mariadb):
+    crawler, second = new_crawler(mariadb.new_login()), mariadb.new_login()
+    site.tree(20)
+    site.robots("User-agent: *\nDisallow: /p7")
+    site["/p2"] = article("", paragraphs=["Příliš 🦉 '%s\\"])
+    crawler.crawl(site.url(), MaxPages=12)
+
+    crawler.run("copy", crawler.folder, "--to", "on-sqlite")
+    crawler.run("copy", "on-sqlite", "--to", "back", *mysql_option(crawler, second))
+
+    first, last = (rows_of(mariadb, login.database) | {"CrawlSession": []} for login in (crawler.login, second))
+    assert first == last and all(first[table] for table in ("RobotsFile", "LinkToVisitQueue", "Sketch"))
+    assert contents(crawler.folder) == contents(crawler.home / "back")
+
+
+def test_a_second_copy_takes_only_changed_files_and_passes_a_removal_on(crawler, site, login):
+    urls, backup = site.tree(60), crawler.home / "backup"
+    site["/p25"] = article("", paragraphs=["Quokkas nap at noon."])
+    crawler.crawl(site.url(), MaxPages=40, FileSize="4kB", KeepWARC="on")
+    crawler.run("copy", crawler.folder, "--to", backup, *mysql_option(crawler, login))
+    crawler.run("search", backup, "the")
+    assert "and 0 files" in crawler.run("copy", crawler.folder, "--to", backup).out
+    before = {name: (backup / name).stat().st_ino for name in contents(backup)}
+
+    with (crawler.folder / max(name for name in before if name.startswith("ORIGINAL"))).open("ab") as file:
+        file.write(b"\x04torn by a kill")
+    crawler.run("copy", crawler.folder, "--to", backup)
+    crawler.resume(MaxPages=None)
+    crawler.ask("remove", urls[3], urls[25])
+    os.truncate(backup / "ORIGINAL/original007.txt", 5)
+    crawler.run("copy", crawler.folder, "--to", backup)
+
+    assert contents(backup) == contents(crawler.folder)
+    assert crawler.run("verify", backup).out.startswith("OK: 58 pages")
+    assert len(before) >= 20 and sum((backup / name).stat().st_ino != inode for name, inode in before.items()) <= 8
+    assert files_with(prose(urls[3])[0], backup) == files_with("Quokkas", backup) == []
+    assert not (backup / "SESSION/search-index").exists()
+
+
+def test_copy_never_overwrites_another_crawl(new_crawler, site, mariadb):
+    crawler = new_crawler(mariadb.new_login())
+    site.tree(6)
+    crawler.crawl(site.url(), MaxPages=2)
+    crawler.run("copy", crawler.folder, "--to", "backup")
+
+    def refusal(source, *arguments):
+        return crawler.run("copy", source, "--to", *arguments, status=2).err
+
+    assert "the corpus itself" in refusal(crawler.folder, crawler.folder)
+    assert "inside the corpus" in refusal(crawler.folder, crawler.folder / "backup")
+    assert "no copy of" in refusal("backup", crawler.folder)
+    assert "Another corpus" in refusal(crawler.folder, "other", "--mysql", crawler.config)
+    assert "is on SQLite" in refusal(crawler.folder, "backup", *mysql_option(crawler, mariadb.new_login()))
+    crawler.run("remove", "backup", site.url())
+    assert "gone on by itself" in refusal(crawler.folder, "backup")
+    assert not (crawler.home / "other").exists() and crawler.ask("verify").startswith("OK: 2 pages")
+
+
+def test_a_copy_on_mysql_says_where_its_password_was(crawler, site, mariadb):
+    login = mariadb.new_login()
+    crawler.crawl(site.page())
+    crawler.run("copy", crawler.folder, "--to", "backup", *(option := mysql_option(crawler, login)))
+    option[1].unlink()
+
+    assert f"{option[1]}" in crawler.run("verify", "backup", status=2).err
+    crawler.environment["CORPUSMITH_DB_PASSWORD"] = login.password
+    crawler.run("verify", "backup")
+    assert len(Corpus(crawler.home / "backup")) == 1
+
+
+@pytest.fixture
+def live(new_crawler, site, mariadb):
+    """Half a crawl on MySQL, with a copy of its folder that was made by hand."""
+    crawler = new_crawler(mariadb.new_login())
+    site.tree(8)
+    crawler.crawl(site.url(), MaxPages=4)
+    crawler.configure(MaxPages=None)
+    shutil.copytree(crawler.folder, crawler.home / "by-hand")
+    return crawler
+
+
+def test_a_folder_copied_by_hand_cannot_write_to_the_originals_database(live, site, mariadb):
+    before = rows_of(mariadb, live.login.database)
+
+    for command in (["resume"], ["retry"], ["block", site.address], ["remove", site.url()]):
+        assert f"is a copy of the crawl in {live.folder}" in live.run(command[0], "by-hand", *command[1:], status=2).err
+    assert "was left as it is" in live.run("discard", "by-hand", "--yes").out
+
+    assert rows_of(mariadb, live.login.database) == before
+    live.resume()
+    assert live.ask("verify").startswith("OK: 8 pages")
+
+
+def test_a_stale_copy_is_harmless_even_when_the_original_is_not_to_be_found(live, mariadb):
+    live.resume()
+    assert "is a copy of" in live.run("verify", "by-hand", status=2).err
+    renamed = live.folder.rename(live.home / "renamed")
+    (live.home / "by-hand").rename(live.folder)
+    before = rows_of(mariadb, live.login.database)
+
+    assert "has lost pages" in live.run("resume", live.folder, status=1).err
+    live.run("discard", live.folder, "--yes")
+
+    assert rows_of(mariadb, live.login.database) == before
+    live.run("discard", renamed, "--yes")
+    assert rows_of(mariadb, live.login.database) == {}
+
+
+@pytest.mark.parametrize("way", ["renamed", "to another disk"])
+def test_a_moved_folder_resumes_and_is_the_original_from_then_on(live, way):
+    moved = live.home / "moved"
+    live.folder.rename(moved) if way == "renamed" else (shutil.copytree(live.folder, moved), shutil.rmtree(live.folder))
+
+    live.run("resume", moved)
+
+    assert len(checked_urls(moved)) == 8
+    assert f"the crawl in {moved}" in live.run("resume", "by-hand", status=2).err
+
+
+def test_a_copy_on_another_machine_resumes_only_when_told_to_take_over(live, mariadb):
+    mariadb.sql("UPDATE CrawlSession SET Machine = 'far', Folder = '/srv/crawl'", database=live.login.database)
+
+    assert "/srv/crawl on far" in live.run("resume", "by-hand", status=2).err
+    live.run("resume", "by-hand", "--take-over")
+
+    assert len(checked_urls(live.home / "by-hand")) == 8
+    assert "is a copy of" in live.run("resume", live.folder, status=2).err
+
+
+def test_a_folder_with_a_restored_dump_of_its_own_resumes_beside_the_original(live, new_crawler, mariadb):
+    restored, original = new_crawler(mariadb.new_login()), live.login.database
+    mariadb.sql(f"CREATE DATABASE {restored.login.database}")
+    for table in rows_of(mariadb, original):
+        mariadb.sql(f"CREATE TABLE {table} LIKE {original}.{table}", database=restored.login.database)
+        mariadb.sql(f"INSERT INTO {table} SELECT * FROM {original}.{table}", database=restored.login.database)
+    (live.home / "by-hand").rename(restored.folder)
+
+    restored.resume(*live.settings["URL"])
+
+    assert len(restored.stored()) == 8 and live.ask("verify").startswith("OK: 4 pages")
