@@ -1,4 +1,4 @@
-"""Language, duplicates, junk and focused crawling: python -m benchmarks.cleaning SHARED_FOLDER [PART...]
+"""Language, duplicates, junk, charsets and focus: python -m benchmarks.cleaning SHARED_FOLDER [PART...]
 
 The folder holds data/text. Needs the `dev` extra. Only loopback addresses are asked.
 """
@@ -6,9 +6,9 @@ The folder holds data/text. Needs the `dev` extra. Only loopback addresses are a
 import argparse
 from pathlib import Path
 
-from benchmarks.cleaning import focus, languages, real_pages
+from benchmarks.cleaning import charsets, focus, languages, real_pages
 
-PARTS = {"languages": languages.report, "pages": real_pages.report, "focus": focus.report}
+PARTS = {"languages": languages.report, "pages": real_pages.report, "charsets": charsets.report, "focus": focus.report}
 
 
 def main() -> None:

@@ -3,17 +3,18 @@ import random
 
 import pytest
 
-from corpusmith.crawler.page.fingerprints import shingles_of
-from corpusmith.crawler.page.junk import junk_outcome
+from corpusmith.crawler.judging.policy import Policy
+from corpusmith.crawler.page.download import Download
 from tests.cleaning.texts import CZECH, czech_prose
-from tests.support.pages import prose
+from tests.support.pages import article, prose
 
 RUSSIAN = "Вчера вечером мы вернулись с гор, где провели целую неделю. Погода была не очень хорошей. Река Свирь рядом."
 
 
 def outcome(title: str, *paragraphs: str) -> str | None:
-    text = "\n".join(paragraphs)
-    return junk_outcome(title, paragraphs, text, len(text.split()), shingles_of(text))
+    html = article(1, title=title, paragraphs=paragraphs)
+    [judgement] = Policy()([Download("http://a.test/", html.encode())])
+    return None if judgement.document else judgement.outcome
 
 
 @pytest.mark.parametrize(

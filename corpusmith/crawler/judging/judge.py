@@ -5,11 +5,13 @@ from functools import lru_cache
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Document, Facts
+from corpusmith.corpus_io.tokens.length import bounded_title, count_words
 from corpusmith.crawler.judging.policy import Judgement, Policy
+from corpusmith.crawler.page.damage import is_damaged, without_damaged
 from corpusmith.crawler.page.download import MAX_LINKS, Download, UnreadableError
 from corpusmith.crawler.page.fingerprints import fingerprint, shingles_of
-from corpusmith.crawler.page.junk import junk_outcome
-from corpusmith.crawler.page.language import without_foreign
+from corpusmith.crawler.page.junk import is_nearly_empty, junk_outcome
+from corpusmith.crawler.page.language import identify, without_foreign
 from corpusmith.crawler.page.language_leads import find_leads
 from corpusmith.crawler.page.links import LinkMemory
 from corpusmith.crawler.page.parsing import Page, Text, parse, texts_of
@@ -73,21 +75,29 @@ def _judge_text(url: str, page: Page, main: Text, policy: Policy) -> Judgement:
         return Judgement(Outcome.NOINDEX)
     if reservation and not policy.keeps_reserved:
         return Judgement(reservation)
+    title, declared = bounded_title(page.title), main.declared
+    if policy.drops_junk:
+        title = "" if is_damaged(title) else title
+        declared = declared._replace(author="") if is_damaged(declared.author) else declared
+        if len(sound := without_damaged(main.paragraphs)) < len(main.paragraphs):
+            if is_nearly_empty(rest := "\n".join(sound)):
+                return Judgement(Outcome.GARBLED, _excerpt("\n".join(main.paragraphs)))
+            main = Text(sound, identify(rest), declared)
     is_wanted = not policy.languages or main.language in policy.languages
     paragraphs = (
         without_foreign(main.paragraphs, policy.languages) if policy.languages and is_wanted else main.paragraphs
     )
     text = "\n".join(paragraphs)
-    words, shingles = text.count(" ") + len(paragraphs), shingles_of(text)
+    words, shingles = count_words(text), shingles_of(text)
     if policy.drops_junk and (outcome := junk_outcome(page.title, paragraphs, text, words, shingles)):
         return Judgement(outcome, _excerpt(text or page.title))
     if not paragraphs:
         return Judgement(Outcome.EMPTY)
     if not is_wanted:
         return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}")
-    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", main.declared)
+    facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", declared)
     prints = None if policy.dedup == "off" else fingerprint(text, shingles if policy.dedup == "near" else None)
-    document = Document.encode(url, page.title, text, page.source, facts, prints)
+    document = Document.encode(url, title, text, page.source, facts, prints)
     return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document)
 
 

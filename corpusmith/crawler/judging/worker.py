@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import resource
 import signal
 import socket
 import struct
@@ -12,6 +13,15 @@ from typing import Any, BinaryIO
 
 from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.judging.messages import HEADER, JOB_CPU_SECONDS, JobFailedError, frame
+
+_MOST_MEMORY = 1_500_000_000
+
+
+def _limit_memory() -> None:
+    """A page that a parser blows up then fails alone, before the machine runs out."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if soft == resource.RLIM_INFINITY or soft > _MOST_MEMORY:
+        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, hard))
 
 
 def _receive(stream: BinaryIO) -> Any:
@@ -48,6 +58,7 @@ def _serve(channel: socket.socket) -> None:
 if __name__ == "__main__":
     # A service manager signals every process; the crawler still needs its workers to finish the last pages.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _limit_memory()
     for module in sys.argv[1:]:
         import_module(module)
     try:

@@ -8,6 +8,8 @@ from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.crawler.page.decoding import decompress
 
 MAX_PAGE_BYTES = 10_000_000
+# A stored source can be larger than its page was: a byte may take three in UTF-8, and 0x04 takes four.
+MAX_SOURCE_BYTES = 4 * MAX_PAGE_BYTES
 # The limits of the sitemap protocol.
 MAX_LIST_BYTES, MAX_LINKS = 50 * 2**20, 50_000
 HTML_TYPES = ("text/html", "application/xhtml+xml", "")
@@ -40,6 +42,8 @@ class Download(NamedTuple):
     """If a browser made this body, the downloads that it was given. What they ask of robots holds too."""
     usage_headers: tuple[str, ...] = ()
     """The values of Content-Signal and Content-Usage."""
+    stored_charset: str = ""
+    """If the body is a source from a corpus, which is in UTF-8, the charset that it came in."""
 
     @classmethod
     def of(cls, url: str, headers: Headers, body: bytes, **known: Any) -> Self:

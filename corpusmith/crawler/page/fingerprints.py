@@ -13,7 +13,7 @@ _SHINGLE_WORDS = 4
 # Two texts are compared if one of 8 bands of 4 minima is the same: 98.5% of pairs at a Jaccard index of 0.8.
 _BANDS, _BAND_ROWS = 8, 4
 _SHINGLES_AT_ONCE = 1024
-_CHARACTERS_HASHED, _USUAL_LENGTH_BITS = 1_000_000, 17
+_CHARACTERS_AT_ONCE, _USUAL_LENGTH_BITS = 1_000_000, 17
 _BASE = 0x9E3779B1
 _MULTIPLIERS = np.array([xxhash.xxh32_intdigest(b"", seed) | 1 for seed in range(SKETCH_BYTES)], np.uint32)
 _LETTER, _WORD_BY_ITSELF, _KIND_BITS = 1, 2, 3
@@ -49,7 +49,10 @@ def _powers(bits: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
 
 def shingles_of(text: str) -> NDArray[np.uint32]:
     """A hash of each run of four words, whatever their case and the punctuation between them."""
-    values = _VALUES.take(np.frombuffer(f" {text[:_CHARACTERS_HASHED]}".encode("utf-16-le"), np.uint16))
+    if len(text) > _CHARACTERS_AT_ONCE:  # the few runs across a cut are lost, which no estimate can notice
+        starts_of_parts = range(0, len(text), _CHARACTERS_AT_ONCE)
+        return np.concatenate([shingles_of(text[start : start + _CHARACTERS_AT_ONCE]) for start in starts_of_parts])
+    values = _VALUES.take(np.frombuffer(f" {text}".encode("utf-16-le"), np.uint16))
     kinds, values = values.astype(np.uint8) & _KIND_BITS, values[1:]
     starts = np.flatnonzero(kinds[1:] > (kinds[:-1] == _LETTER))
     if not len(starts):

@@ -13,7 +13,8 @@ _NEARLY_EMPTY_BYTES = 100
 # A notice is short; an article about such notices is not.
 _NOTICE_BYTES, _TITLED_NOTICE_BYTES, _OPENING_CHARACTERS = 800, 1500, 250
 _MIN_DISTINCT_SHINGLES = 0.25
-_MAX_BROKEN_SHARE = 0.01
+# The longer a sound text, the more of it is repeats, so a book is judged by its beginning.
+_SHINGLES_JUDGED = 100_000
 
 _NOT_FOUND = re.compile(
     r"""^\W*(error\W*|chyba\W*|fehler\W*|http\W*)?404\W*($|[|:–—-]|error|not\ found|page|chyba|str[aá]n|seite)
@@ -60,15 +61,6 @@ _CHALLENGE = re.compile(
 )
 _NOTICES = ((Outcome.CHALLENGE, _CHALLENGE), (Outcome.PARKED_DOMAIN, _PARKED), (Outcome.SOFT_404, _NOT_FOUND))
 
-# What decoding leaves of bytes that it cannot read; UTF-8 read as a single-byte encoding; windows-1250 read as 1252.
-# The pattern begins with one set of rare characters, which lets the search skip all others quickly.
-_BROKEN = re.compile(
-    """[\ufffdÃÄÅĂĹÐÑâРС¹¾»øì]
-    (?: (?<=\ufffd) | (?<=[ÃÄÅĂĹÐÑ])[¡-¿‚-›€™ŒœŠšŸžŽˇ˘˛˝ľŻŤ] | (?<=â)€ | (?<=[РС])[°-»ѕѓ‚ЂЃ‹Њ]
-      | (?<=[a-z][¹¾»])[a-z] | (?<=[a-z]ø)[íì] | (?<=[a-z]ì)[a-z]*[áíý] )""",
-    re.VERBOSE,
-)
-
 
 def junk_outcome(
     title: str, paragraphs: Sequence[str], text: str, words: int, shingles: NDArray[np.uint32]
@@ -85,16 +77,18 @@ def junk_outcome(
         return Outcome.TOO_SHORT if paragraphs else None
     if _is_garbled(text, size, words):
         return Outcome.GARBLED
-    ordered = np.sort(shingles)
-    if 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) < _MIN_DISTINCT_SHINGLES * len(shingles):
+    ordered = np.sort(shingles[:_SHINGLES_JUDGED])
+    if 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) < _MIN_DISTINCT_SHINGLES * len(ordered):
         return Outcome.REPETITIVE
     return None
 
 
+def is_nearly_empty(text: str) -> bool:
+    return len(text.encode()) < _NEARLY_EMPTY_BYTES
+
+
 def _is_garbled(text: str, size: int, words: int) -> bool:
     sample = text[:2000]
-    if size > len(text) and len(_BROKEN.findall(sample)) > max(_MAX_BROKEN_SHARE * len(sample), 3):
-        return True
     if sample.count("?") > 0.25 * len(sample):  # a database that had no room for the script
         return True
     return size < 1.1 * len(text) and len(text) > 40 * words  # base64 and the like

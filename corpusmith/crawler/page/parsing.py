@@ -8,13 +8,7 @@ from dataclasses import dataclass
 from corpusmith.corpus_io.records import BASE64, Declared
 from corpusmith.crawler.page.directives import Directives, read_directives
 from corpusmith.crawler.page.documents import paragraphs_of, properties_of
-from corpusmith.crawler.page.download import (
-    MAX_PAGE_BYTES,
-    Download,
-    UnreadableError,
-    document_type,
-    media_type,
-)
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, UnreadableError, document_type
 from corpusmith.crawler.page.language import identify
 from corpusmith.crawler.page.links import LinkFinder, LinkMemory
 from corpusmith.crawler.page.main_text import Outline, main_paragraphs, outline_page
@@ -58,13 +52,13 @@ def parse(
     download: Download, memory: LinkMemory | None = None, *, with_labels: bool = False, with_documents: bool = False
 ) -> Page:
     """Links are read only with a `memory`. Raises UnreadableError for what is too large, cut short or no text."""
-    body = download.content(MAX_PAGE_BYTES)
+    body = download.content(MAX_SOURCE_BYTES if download.stored_charset else MAX_PAGE_BYTES)
     if with_documents and (kind := document_type(body)):
         return _parse_document(download, kind, body)
-    charset, text, source = decode(download, body)
-    kind = media_type(download.content_type) or "text/html"
+    charset, kind, source = decode(download, body)
     if kind == "text/plain":
-        return Page(source, charset, kind, "", plain_paragraphs(text), read_directives(download, {}), Claims())
+        paragraphs = plain_paragraphs(source.decode())
+        return Page(source, charset, kind, "", paragraphs, read_directives(download, {}), Claims())
     tree = parse_html(source)
     title, meta = title_of(tree), meta_tags(tree)
     links, labels, feeds = [], [], []

@@ -13,6 +13,9 @@ _INVISIBLE = re.compile(
     "\ud800-\udfff\ufffe\uffff"  # not characters; a lone surrogate cannot be written as UTF-8
     "]"
 )
+# A C1 control beside a letter is a Windows character that was read as ISO-8859: deleting it would change the word.
+_MISREAD = re.compile(r"[\x80-\x84\x86-\x9f](?:(?<=[^\W\d].)|(?=[^\W\d]))")
+_IN_WINDOWS = {sign.encode("cp1252").decode("latin-1"): sign for sign in "€‚„‘’“”•–—™ŠšŽž"}  # as in windows-1250
 composed = partial(normalize, "NFC")
 
 
@@ -29,5 +32,6 @@ def plain_line(text: str) -> str:
     if "  " in line or not line.isprintable():
         line = " ".join(line.split())
         if not line.isprintable():
+            line = _MISREAD.sub(lambda found: _IN_WINDOWS.get(found[0], "\ufffd"), line)
             line = " ".join(_INVISIBLE.sub("", line).split())
     return line

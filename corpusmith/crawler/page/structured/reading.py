@@ -3,7 +3,7 @@
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Declared
 from corpusmith.crawler.page.documents import properties_of
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, document_type, media_type
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError, document_type
 from corpusmith.crawler.page.links import base_of
 from corpusmith.crawler.page.structured.attributes import MICRODATA, RDFA, marked_items
 from corpusmith.crawler.page.structured.declared import claims_of_document, claims_of_page
@@ -21,8 +21,8 @@ def describe(download: Download) -> Description:
         return Description(url, kind, claims_of_document(properties).declared(), properties)
     if not body or body.startswith(b"{\\rtf"):
         raise UnreadableError(Outcome.MEDIA_TYPE, "RTF" if body else "it is empty")
-    source = decode(download, body)[2]
-    if (kind := media_type(download.content_type) or "text/html") == "text/plain":
+    _, kind, source = decode(download, body)
+    if kind == "text/plain":
         return Description(url, kind, Declared(), {})
     tree = parse_html(source)
     meta, base = meta_tags(tree), base_of(tree, url)

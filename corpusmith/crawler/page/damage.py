@@ -1,0 +1,40 @@
+"""Text that was once read in the wrong charset, by us or before it was published."""
+
+import re
+from collections.abc import Sequence
+
+# What the later bytes of a UTF-8 character are in windows-1252 and windows-1250, and in windows-1251.
+_TAIL = "[¡-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸŚŤŹśťźˇ˘ŁĄŞŻ˛łąşĽ˝ľż]"
+_CYRILLIC_TAIL = "[°±µ¶·»ЂЃЉЊЌЋЏѓ‚„…†‡€‰‹Ііґё№єјЅѕї]"
+# One sign costs a paragraph, so none may occur in sound text of any language.
+# The pattern begins with one set of rare characters, which lets the search skip all others quickly.
+_SIGNS = re.compile(
+    rf"""[\ufffdÂÃÄÅĂĹÎÐÑâãåæîðРС¹³¾¶èìøùąľ] (?:
+      (?<=\ufffd)
+    # UTF-8 read as single bytes
+    | (?<=[a-z][ÂÃÄÅĂĹ]){_TAIL} | (?<=\b[ÂÃ])(?![»”“’…]){_TAIL} | (?<=[ÃÄÅĂĹ])(?![’–—…]){_TAIL}[a-z]{{2}}
+    | (?<=[a-z.,:][ÂÃ])\s | (?<=â)€ | (?<=[ÎÐÑ]){_TAIL}[ÎÏÐÑ] | (?<=[ãåæè]){_TAIL}{{2}}[ã-é]{_TAIL}
+    | (?<=[РС]){_CYRILLIC_TAIL}[РС]{_CYRILLIC_TAIL}[РС]
+    # Central European read as Western: èást, pøíliš, mùže, by³o
+    | (?<=[a-z]{{2}}[¹³¾¶])[a-z] | (?<=[a-z]¾) | (?<=è)[áí] | (?<=ø)[íì] | (?<=\bpø)[ei]
+    | (?<=[aeiou]è)[ak] | (?<=[aeiou]æ)[ie]
+    | (?<=[èìøù])[a-zá]{{,6}}[šž] | (?<=[šž][a-z][èìøù]) | (?<=[èìù])[a-z]{{,6}}[ýø] | (?<=[mnv]ì)n[áí]
+    # ISO-8859-2 read as windows-1250: Kaľdý, daląí
+    | (?<=ľ)(?:[eií]|ád|d[aáéoý]) | (?<=[ěřů][ąľ]) | (?<=[áíý]ą) | (?<=ą)[a-z]?[áíýě]
+    # another script read as Western
+    | (?<=[åîð])(?![åîð]{{2}})[à-öø-ÿ]{{5}} | (?<=[ÎÐ])[À-Þ]{{5}}
+    )""",
+    re.VERBOSE,
+)
+
+
+def is_damaged(text: str) -> bool:
+    return not text.isascii() and _SIGNS.search(text) is not None
+
+
+def without_damaged(paragraphs: Sequence[str]) -> list[str]:
+    """None is left if several are damaged and hold most of the text: then the others merely do not show it."""
+    sound = [text for text in paragraphs if not is_damaged(text)]
+    if len(paragraphs) - len(sound) > 1 and 2 * sum(map(len, sound)) < sum(map(len, paragraphs)):
+        return []
+    return sound
