@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from corpusmith.corpus_io.records import Info
+from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.sites import covering_name
+from corpusmith.corpus_io.tokens.length import UNSPACED_LANGUAGES, count_words
 from corpusmith.corpus_io.urls import host_of
 
 
@@ -19,8 +21,8 @@ class Selection:
     min_words: int = 0
     max_words: int | None = None
 
-    def refusal(self, info: Info) -> str:
-        """What a page is left out for; nothing if it is selected."""
+    def refusal(self, info: Info, files: SeriesReader | None = None) -> str:
+        """What a page is left out for; nothing if it is selected. With `files`, its length is taken from its text."""
         if self.languages and info.facts.language not in self.languages:
             return "language"
         if self.hosts and not covering_name(host_of(info.url), self.hosts):
@@ -29,6 +31,9 @@ class Selection:
             return "host"
         if info.saved < self.since or info.saved[: len(self.until)] > self.until:
             return "date"
-        if info.facts.words < self.min_words or (self.max_words is not None and info.facts.words > self.max_words):
-            return "length"
-        return ""
+        if not self.min_words and self.max_words is None:
+            return ""
+        words = info.facts.words
+        if files and info.facts.language in UNSPACED_LANGUAGES:  # version 0.3 stored the count of their spaces
+            words = count_words(files.title_and_text(info)[1])
+        return "length" if words < self.min_words or (self.max_words is not None and words > self.max_words) else ""

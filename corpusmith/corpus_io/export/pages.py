@@ -15,6 +15,7 @@ from corpusmith.corpus_io.records import Declared, Info
 from corpusmith.corpus_io.scratch import scratch_database
 from corpusmith.corpus_io.selection import Selection
 from corpusmith.corpus_io.series_reader import SeriesReader
+from corpusmith.corpus_io.tokens.length import bounded_title, count_words
 from corpusmith.corpus_io.urls import host_of, signed_hash
 
 FIELDS = ("id", "url", "title", "lang", "crawl_date", "words", "reservation", *Declared._fields, "text")
@@ -85,7 +86,7 @@ def exported_pages(
     with scratch_database(schema, scratch) if recipe.repeats_from else nullcontext() as exported:
         for number, info in enumerate(files.pages(manifest), 1):
             on_progress(number)
-            if cause := recipe.selection.refusal(info):
+            if cause := recipe.selection.refusal(info, files):
                 tally.left_out[cause] += 1
                 continue
             title, whole = files.title_and_text(info)
@@ -99,7 +100,7 @@ def exported_pages(
 
                 title, text, author = (masked(part, info, tally.changes) for part in (title, text, declared.author))
                 declared = declared._replace(author=author)
-            page = ExportedPage(info, title, text, info.facts.words if text == whole else len(text.split()), declared)
+            page = ExportedPage(info, bounded_title(title), text, count_words(text), declared)
             tally.add(page)
             yield page
 
@@ -114,7 +115,7 @@ def _new_part(text: str, recipe: Recipe, exported: sqlite3.Connection, tally: Ta
                 continue
             hashes.add(key)
         new.append(paragraph)
-    if not new or sum(paragraph.count(" ") + 1 for paragraph in new) < recipe.selection.min_words:
+    if not new or sum(map(count_words, new)) < recipe.selection.min_words:
         return None
     exported.executemany("INSERT INTO Paragraph VALUES (?)", hashes)
     tally.changes["repeated paragraphs dropped"] += len(paragraphs) - len(new)

@@ -7,7 +7,7 @@ import regex
 
 _CACHED_CHUNKS, _LONGEST_CACHED = 300_000, 40
 _Value = TypeVar("_Value")
-_LONGEST_TOKEN = 200
+_LONGEST_TOKEN, _LONGEST_LINE = 200, 800
 # Without spaces and a dictionary, a character is the only unit that can be found.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _PART = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{_UNSPACED}]]{{,{_LONGEST_TOKEN}}}"
@@ -46,7 +46,11 @@ def for_each_chunk_once(compute: Callable[[str], _Value]) -> Callable[[str], _Va
 
 def tokens_in_chunk(chunk: str) -> list[str]:
     """Together they spell the chunk."""
-    return [chunk] if chunk.isascii() and chunk.isalpha() and len(chunk) <= _LONGEST_TOKEN else _TOKEN.findall(chunk)
+    if len(chunk) <= _LONGEST_TOKEN:
+        return [chunk] if chunk.isascii() and chunk.isalpha() else _TOKEN.findall(chunk)
+    # An address or a pile of combining marks may be longer than other tools can take.
+    tokens = _TOKEN.findall(chunk)
+    return [token[at : at + _LONGEST_LINE] for token in tokens for at in range(0, len(token), _LONGEST_LINE)]
 
 
 @for_each_chunk_once
