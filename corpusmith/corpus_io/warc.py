@@ -3,27 +3,36 @@
 import base64
 import gzip
 import hashlib
+import re
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase, BufferedReader, BytesIO
 from pathlib import Path
 from typing import Any
 
+import brotli
 from isal import igzip
 
+from corpusmith.corpus_io.compression import zstd
 from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.records import UTC_FORMAT
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _SKIPPED_BYTES = 1 << 20
+_MAX_DECODED_BYTES = 10_000_000
+_NEW_CODING = re.compile(rb"^content-encoding:[ \t]*(br|zstd)[ \t]*\r$", re.IGNORECASE | re.MULTILINE)
+_OF_ENCODED_BODY = re.compile(rb"^(?=content-(?:encoding|length):)", re.IGNORECASE | re.MULTILINE)
+# How a body begins that some crawlers unpacked, leaving the header as it was. No brotli stream begins with <.
+_UNPACKED = {"gzip": rb"(?!\x1f\x8b)", "x-gzip": rb"(?!\x1f\x8b)", "zstd": rb"\s*<", "br": rb"<"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Exchange:
-    """One HTTP response, to be kept as it came."""
+    """One HTTP response, to be kept as it came. But most readers know neither brotli nor zstd, so those are undone."""
 
     url: str
     address: str
@@ -33,6 +42,14 @@ class Exchange:
     body: bytes
     is_chunked: bool
     is_whole: bool
+
+    def __post_init__(self) -> None:
+        """Here, so that a batch is measured by what it will write. The headers are renamed as Common Crawl does."""
+        coding = _NEW_CODING.search(self.head) if self.is_whole else None
+        if coding and (content := _decoded(self.body, coding[1].lower())) is not None:
+            length = b"" if self.is_chunked else b"Content-Length: %d\r\n" % len(content)
+            self.head = _OF_ENCODED_BODY.sub(b"X-Crawler-", self.head).removesuffix(b"\r\n") + length + b"\r\n"
+            self.body = content
 
     def record(self) -> bytes:
         """One gzip member. The HTTP client has joined the chunks of a chunked body, so it is written as one."""
@@ -46,6 +63,18 @@ class Exchange:
             "Content-Type": "application/http; msgtype=response",
         }
         return igzip.compress(warc_record("response", fields, block), 1)
+
+
+def _decoded(body: bytes, coding: bytes) -> bytes | None:
+    """None if it is broken or too large."""
+    with suppress(brotli.error, zstd.ZstdError, EOFError):
+        if coding == b"br":
+            decoder = brotli.Decompressor()
+            content, ended = decoder.process(body, output_buffer_limit=_MAX_DECODED_BYTES + 1), decoder.is_finished()
+        else:
+            content, ended = zstd.ZstdFile(BytesIO(body)).read(_MAX_DECODED_BYTES + 1), True
+        return content if ended and len(content) <= _MAX_DECODED_BYTES else None
+    return None
 
 
 def warc_record(kind: str, fields: Mapping[str, str], block: bytes) -> bytes:
@@ -69,6 +98,9 @@ class ArchivedResponse:
     body: bytes
     offset: int
     """How far the file is read."""
+    stored_charset: str = ""
+    reservation: str = ""
+    """These two are what an export says of a page."""
 
 
 class DamagedArchiveError(CorpusmithError):
@@ -145,7 +177,8 @@ def _response(record: Any, body_limit: int, offset: int) -> ArchivedResponse | N
         raise _CutShortError
     if content is None or fields.get_header("WARC-Truncated"):
         return None
-    return ArchivedResponse(url, _in_utc(fields.get_header("WARC-Date", "")), *content, offset)
+    exported = (fields.get_header(f"Corpusmith-{name}", "") for name in ("Original-Charset", "Reservation"))
+    return ArchivedResponse(url, _in_utc(fields.get_header("WARC-Date", "")), *content, offset, *exported)
 
 
 def _content(record: Any, body_limit: int) -> tuple[list[tuple[str, str]], bytes] | None:
@@ -163,8 +196,8 @@ def _content(record: Any, body_limit: int) -> tuple[list[tuple[str, str]], bytes
         return None
     is_chunked = "chunked" in http.get_header("Transfer-Encoding", "").lower()
     body = (ChunkedDataReader(stream) if is_chunked else stream).read(body_limit + 1)
-    if "gzip" in http.get_header("Content-Encoding", "").lower() and not body.startswith(_GZIP_MAGIC):
-        http.remove_header("Content-Encoding")  # some crawlers unpack the body, and leave the header as it was
+    if (start := _UNPACKED.get(http.get_header("Content-Encoding", "").lower())) and re.match(start, body):
+        http.remove_header("Content-Encoding")
     return http.headers, body
 
 

@@ -5,29 +5,37 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from multidict import CIMultiDict
 
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.records import Series
+from corpusmith.corpus_io.records import BASE64, Series
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, normalise, origin_of
-from corpusmith.corpus_io.warc import DamagedArchiveError, read_responses
+from corpusmith.corpus_io.urls import MAX_URL_LENGTH, normalise, origin_of, signed_hash
+from corpusmith.corpus_io.warc import ArchivedResponse, DamagedArchiveError, read_responses
 from corpusmith.corpus_io.work import Batch, Discovery, Visit, leading_batch
 from corpusmith.crawler.hosts import tdmrep
 from corpusmith.crawler.hosts.robots import MAX_FILE_BYTES, rules_in
 from corpusmith.crawler.judging.policy import Judgement, judged
 from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.page.decoding import decompress
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, has_text
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, has_text
 
-_GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
+_GROUP_RECORDS, _GROUP_BYTES = 500, 16_000_000
 _ROBOTS_PATH = "/robots.txt"
-_RESERVING = re.compile(b"ai-train|tdm-reservation", re.IGNORECASE)
+_SITE_FILES = (_ROBOTS_PATH, tdmrep.PATH)
+_CHARSET_NAME = re.compile(r"[\w-]{1,20}", re.ASCII)
+_FINAL = (Outcome.STORED, Outcome.REMOVED, Outcome.BLOCKED)
+_WHAT_IS_READ = (
+    "Pages are read from a corpus's originals, or from the successful responses in a WARC file "
+    "(PDF and Word with --documents on). WET and WAT files hold none."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +46,6 @@ class Capture:
     saved: str
     progress: int
     """How many bytes of the sources are read with this one."""
-    charset: str = ""
-    """What it came in, if `download` holds it decoded."""
 
 
 def total_bytes(sources: Sequence[CorpusFolder | Path]) -> int:
@@ -50,48 +56,80 @@ def total_bytes(sources: Sequence[CorpusFolder | Path]) -> int:
 
 
 def captures_in(
-    sources: Sequence[CorpusFolder | Path], on_damage: Callable[[str], None], *, with_documents: bool
-) -> Iterator[Capture]:
-    """A damaged WARC file gives the pages before its damage, and the other sources are still read."""
+    sources: Sequence[CorpusFolder | Path],
+    on_fault: Callable[[str], None],
+    *,
+    with_documents: bool,
+    folders: Sequence[Path] = (),
+) -> Iterator[Capture | None]:
+    """With None for a record that gives no page, so that the caller can stop between any two.
+
+    A source that is damaged or gives no page is reported, and the others are still read.
+    The files under one of `folders` need only give a page between them.
+    """
     before, site_files = 0, _SiteFiles()
+    for path in (source for source in sources if isinstance(source, Path)):
+        yield from site_files.look_ahead(path)
+    is_accounted_for: dict[Path, bool] = {}
     for source in sources:
+        if isinstance(source, Path):
+            name = next((folder for folder in folders if source.is_relative_to(folder)), source)
+            captures = _from_warc(source, before, site_files, with_documents)
+        else:
+            name, captures = source.path, _from_corpus(source, before)
+        is_accounted_for.setdefault(name, False)
         try:
-            yield from (
-                _from_warc(source, before, site_files, with_documents)
-                if isinstance(source, Path)
-                else _from_corpus(source, before)
-            )
+            for capture in captures:
+                is_accounted_for[name] |= capture is not None
+                yield capture
         except DamagedArchiveError as error:
-            on_damage(str(error))
+            is_accounted_for[name] = True
+            on_fault(str(error))
         before += total_bytes([source])
+    for name in (name for name, accounted in is_accounted_for.items() if not accounted):
+        on_fault(f"{name} gave no page. {_WHAT_IS_READ}")
 
 
-def _from_corpus(folder: CorpusFolder, progress: int) -> Iterator[Capture]:
+def _from_corpus(folder: CorpusFolder, progress: int) -> Iterator[Capture | None]:
     files = SeriesReader(folder.path)
     for info in files.pages(folder.manifest()):
-        facts = info.facts
         progress += info.original.length
-        # The header's charset outranks what the source itself still declares.
         content_type, source = files.source(info)
-        download = Download(
-            info.url,
-            source,
-            content_type,
-            reservation=next((outcome for outcome in Outcome if outcome == facts.reservation), None),
-        )
-        yield Capture(download, info.saved, progress, facts.charset)
+        download = _as_stored(Download(info.url, source, content_type), info.facts.charset, info.facts.reservation)
+        yield Capture(download, info.saved, progress)
+
+
+def _as_stored(download: Download, charset: str, reservation: str) -> Download:
+    """With what a corpus knows of a page besides its source."""
+    return download._replace(
+        stored_charset=charset if charset != BASE64 and _CHARSET_NAME.fullmatch(charset) else "",
+        reservation=next((outcome for outcome in Outcome if outcome == reservation), None),
+    )
 
 
 class _SiteFiles:
-    """The robots.txt and tdmrep.json files that the archives have shown so far, if they may reserve pages."""
+    """The robots.txt and tdmrep.json files in the archives. A page is under the last one before it, else the first."""
 
     def __init__(self) -> None:
         self._compressed: dict[str, bytes] = {}
+        """Only those that may reserve pages."""
+        self._first_seen: set[int] = set()
+
+    def look_ahead(self, path: Path) -> Iterator[None]:
+        """Archives come in any order, so a site's rules may lie after its pages."""
+        with suppress(DamagedArchiveError):  # reported when the pages are read
+            for response in read_responses(path, MAX_PAGE_BYTES):
+                file = _download_of(response) if response.url.endswith(_SITE_FILES) else None
+                if file and (key := signed_hash(file.url)) not in self._first_seen:
+                    self._first_seen.add(key)
+                    self.note(file)
+                yield None
 
     def note(self, file: Download) -> None:
         body = decompress(file.body, file.content_encoding, MAX_FILE_BYTES)[0][:MAX_FILE_BYTES]
-        if _RESERVING.search(body):
-            self._compressed[file.url] = zlib.compress(body)
+        compressed = zlib.compress(body, 1)
+        if b"tdm-reservation" in body if file.url.endswith(tdmrep.PATH) else rules_in(compressed).has_reservations:
+            self._compressed[file.url] = compressed
         else:
             self._compressed.pop(file.url, None)
 
@@ -104,59 +142,85 @@ class _SiteFiles:
         return page
 
 
-def _from_warc(path: Path, before: int, site_files: _SiteFiles, with_documents: bool) -> Iterator[Capture]:
-    for response in read_responses(path, MAX_PAGE_BYTES):
-        url = normalise(response.url)
-        if not url or len(url) > MAX_URL_LENGTH:
-            continue
-        download = Download.of(url, headers := CIMultiDict(response.headers), response.body)
-        if url.endswith((_ROBOTS_PATH, tdmrep.PATH)):
+def _from_warc(path: Path, before: int, site_files: _SiteFiles, with_documents: bool) -> Iterator[Capture | None]:
+    for response in read_responses(path, MAX_SOURCE_BYTES):
+        download, capture = _download_of(response), None
+        if download and download.url.endswith(_SITE_FILES):
             site_files.note(download)
-        elif has_text(url, headers, with_documents):
-            yield Capture(site_files.applied_to(download), response.date, before + response.offset)
+        elif download and has_text(download.url, CIMultiDict(response.headers), with_documents):
+            capture = Capture(site_files.applied_to(download), response.date, before + response.offset)
+        yield capture
+
+
+def _download_of(response: ArchivedResponse) -> Download | None:
+    url = normalise(response.url)
+    if not url or len(url) > MAX_URL_LENGTH:
+        return None
+    download = Download.of(url, CIMultiDict(response.headers), response.body)
+    return _as_stored(download, response.stored_charset, response.reservation) if response.stored_charset else download
 
 
 async def reprocess(
-    captures: Iterator[Capture],
+    captures: Iterator[Capture | None],
     store: Store,
     workers: WorkerPool[Download, Judgement],
     on_progress: Callable[[int], None],
 ) -> None:
-    """One group is read, and one committed, while the workers parse another. Of one URL the first capture counts."""
+    """One group is read, and one committed, while the workers parse another.
+
+    Of one URL the first capture that is kept counts, as an earlier one may show a ban or a maintenance notice.
+    """
     judging: list[tuple[Capture, asyncio.Task[Judgement]]] = []
     async with asyncio.TaskGroup() as tasks:
         while True:
-            group = await asyncio.to_thread(_next_group, captures)
+            records = await asyncio.to_thread(_next_records, captures)
+            group = list(filter(None, records))
             known = await store.look_up([capture.download.url for capture in group])
-            fresh = [c for c in group if (fate := known.get(c.download.url)) is None or fate.outcome == Outcome.QUEUED]
+            fresh = [c for c in group if (fate := known.get(c.download.url)) is None or fate.outcome not in _FINAL]
             upcoming = [(capture, tasks.create_task(judged(workers, capture.download))) for capture in fresh]
-            if judging:
-                await _commit(store, [capture for capture, _ in judging], [await task for _, task in judging])
-            if not group:
+            results = [(capture, await task) for capture, task in judging]
+            while results:
+                results = await _commit(store, results)
+            if not records:
                 return
             judging = upcoming
-            on_progress(group[0].progress)
+            if group:
+                on_progress(group[0].progress)
 
 
-def _next_group(captures: Iterator[Capture]) -> list[Capture]:
-    group: list[Capture] = []
-    size = 0
-    while len(group) < _GROUP_PAGES and size < _GROUP_BYTES and (capture := next(captures, None)):
-        group.append(capture)
-        size += len(capture.download.body)
-    return group
+def _next_records(captures: Iterator[Capture | None]) -> list[Capture | None]:
+    records, size = [], 0
+    for capture in islice(captures, _GROUP_RECORDS):
+        records.append(capture)
+        size += len(capture.download.body) if capture else 0
+        if size >= _GROUP_BYTES:
+            break
+    return records
 
 
-async def _commit(store: Store, captures: Sequence[Capture], judgements: Sequence[Judgement]) -> None:
-    """The pages pass through the queue, so that the new session's tables are those of a crawl."""
-    await store.commit(Batch(discoveries=[Discovery(capture.download.url, 0) for capture in captures]))
-    links = await store.queued_links([capture.download.url for capture in captures])
+async def _commit(store: Store, results: Sequence[tuple[Capture, Judgement]]) -> list[tuple[Capture, Judgement]]:
+    """Commits the first capture of each URL, and returns the later ones.
+
+    The pages pass through the queue, so that the new session's tables are those of a crawl.
+    """
+    known = await store.look_up([capture.download.url for capture, _ in results])
+    outcomes = {url: fate.outcome for url, fate in known.items() if fate.outcome != Outcome.QUEUED}
+    first: dict[str, tuple[Capture, Judgement]] = {}
+    later = []
+    for capture, judgement in results:
+        if (url := capture.download.url) in first:
+            later.append((capture, judgement))
+        elif url not in outcomes or (judgement.document and outcomes[url] not in _FINAL):
+            first[url] = capture, judgement
+    await store.commit(Batch(discoveries=[Discovery(url, 0, again=url in outcomes) for url in first]))
     visits = deque[Visit]()
-    for capture, judgement in zip(captures, judgements, strict=True):
-        if link := links.pop(capture.download.url, None):
-            if document := judgement.document:
-                facts = document.facts._replace(charset=capture.charset or document.facts.charset)
-                document = document._replace(facts=facts, saved=capture.saved)
-            visits.append(Visit(link, judgement.outcome, judgement.detail, document=document))
+    links = await store.queued_links(list(first))
+    for url, (capture, judgement) in first.items():
+        if link := links.get(url):
+            document = judgement.document and judgement.document._replace(saved=capture.saved)
+            visits.append(
+                Visit(link, judgement.outcome, judgement.detail, requested=url not in outcomes, document=document)
+            )
     while visits:
         await store.commit(Batch(leading_batch(visits)))
+    return later
