@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+import threading
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
 
 from multidict import CIMultiDict
@@ -27,7 +29,7 @@ from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.page.decoding import decompress
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, has_text
 
-_GROUP_RECORDS, _GROUP_BYTES = 500, 16_000_000
+_GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
 _ROBOTS_PATH = "/robots.txt"
 _SITE_FILES = (_ROBOTS_PATH, tdmrep.PATH)
 _CHARSET_NAME = re.compile(r"[\w-]{1,20}", re.ASCII)
@@ -36,6 +38,8 @@ _WHAT_IS_READ = (
     "Pages are read from a corpus's originals, or from the successful responses in a WARC file "
     "(PDF and Word with --documents on). WET and WAT files hold none."
 )
+# Tells the reading thread of a Ctrl-C, as it may be minutes from the next page.
+_has_ended: ContextVar[threading.Event | None] = ContextVar("has_ended", default=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,22 +65,34 @@ def captures_in(
     *,
     with_documents: bool,
     folders: Sequence[Path] = (),
-) -> Iterator[Capture | None]:
-    """With None for a record that gives no page, so that the caller can stop between any two.
+) -> Iterator[Capture]:
+    """A source that is damaged or gives no page is reported, and the others are still read.
 
-    A source that is damaged or gives no page is reported, and the others are still read.
-    The files under one of `folders` need only give a page between them.
+    The files under one of `folders`, or of a crawl's WARC series, need only give a page between them.
     """
+    records = _records_in(sources, on_fault, with_documents, folders)
+    return filter(None, takewhile(lambda _: not ((ended := _has_ended.get()) and ended.is_set()), records))
+
+
+def _records_in(
+    sources: Sequence[CorpusFolder | Path],
+    on_fault: Callable[[str], None],
+    with_documents: bool,
+    folders: Sequence[Path],
+) -> Iterator[Capture | None]:
+    """None for a record that gives no page."""
     before, site_files = 0, _SiteFiles()
     for path in (source for source in sources if isinstance(source, Path)):
         yield from site_files.look_ahead(path)
     is_accounted_for: dict[Path, bool] = {}
     for source in sources:
         if isinstance(source, Path):
-            name = next((folder for folder in folders if source.is_relative_to(folder)), source)
+            is_of_series = Series.WARC.number_of(f"WARC/{source.name}") is not None
+            name = next(filter(source.is_relative_to, folders), source.parent if is_of_series else source)
             captures = _from_warc(source, before, site_files, with_documents)
         else:
             name, captures = source.path, _from_corpus(source, before)
+            is_accounted_for[name] = bool(source.manifest().counters.get(f"outcome:{Outcome.REMOVED}"))
         is_accounted_for.setdefault(name, False)
         try:
             for capture in captures:
@@ -161,7 +177,7 @@ def _download_of(response: ArchivedResponse) -> Download | None:
 
 
 async def reprocess(
-    captures: Iterator[Capture | None],
+    captures: Iterator[Capture],
     store: Store,
     workers: WorkerPool[Download, Judgement],
     on_progress: Callable[[int], None],
@@ -173,29 +189,35 @@ async def reprocess(
     judging: list[tuple[Capture, asyncio.Task[Judgement]]] = []
     async with asyncio.TaskGroup() as tasks:
         while True:
-            records = await asyncio.to_thread(_next_records, captures)
-            group = list(filter(None, records))
+            group = await _read_group(captures)
             known = await store.look_up([capture.download.url for capture in group])
             fresh = [c for c in group if (fate := known.get(c.download.url)) is None or fate.outcome not in _FINAL]
             upcoming = [(capture, tasks.create_task(judged(workers, capture.download))) for capture in fresh]
             results = [(capture, await task) for capture, task in judging]
             while results:
                 results = await _commit(store, results)
-            if not records:
+            if not group:
                 return
             judging = upcoming
-            if group:
-                on_progress(group[0].progress)
+            on_progress(group[0].progress)
 
 
-def _next_records(captures: Iterator[Capture | None]) -> list[Capture | None]:
-    records, size = [], 0
-    for capture in islice(captures, _GROUP_RECORDS):
-        records.append(capture)
-        size += len(capture.download.body) if capture else 0
-        if size >= _GROUP_BYTES:
-            break
-    return records
+async def _read_group(captures: Iterator[Capture]) -> list[Capture]:
+    _has_ended.set(ended := threading.Event())
+    try:
+        return await asyncio.to_thread(_next_group, captures)
+    finally:
+        ended.set()
+        _has_ended.set(None)
+
+
+def _next_group(captures: Iterator[Capture]) -> list[Capture]:
+    group: list[Capture] = []
+    size = 0
+    while len(group) < _GROUP_PAGES and size < _GROUP_BYTES and (capture := next(captures, None)):
+        group.append(capture)
+        size += len(capture.download.body)
+    return group
 
 
 async def _commit(store: Store, results: Sequence[tuple[Capture, Judgement]]) -> list[tuple[Capture, Judgement]]:

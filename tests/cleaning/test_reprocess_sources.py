@@ -1,3 +1,4 @@
+import asyncio
 import random
 
 import brotli
@@ -6,7 +7,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from corpusmith.corpus_io.compression import zstd
 from corpusmith.corpus_io.warc import Exchange, warc_record
-from corpusmith.crawler.reprocessing import captures_in
+from corpusmith.crawler.reprocessing import captures_in, reprocess
 from tests.cleaning.test_reprocess import DATE, archive, record, urls
 from tests.cleaning.texts import CZECH
 from tests.support.pages import article, prose
@@ -119,7 +120,7 @@ def test_a_later_capture_counts_if_the_first_was_not_kept(crawler, between):
         record(original),
         record(challenged, b"<title>Just a moment...</title>"),
         record(copied, article(original).encode()),
-        *[record(original, http={"Content-Type": "image/png"})] * between,
+        *[record(original)] * between,
         *map(record, (challenged, copied)),
         record(challenged, article("later still").encode()),
     ]
@@ -142,3 +143,16 @@ def test_a_reservation_holds_for_pages_before_it_and_through_an_export(new_crawl
 
     assert [one.reservation for one in kept.corpus()] == ["content-signal"]
     assert dropped.stats()["outcomes"] == {"content-signal": 1}
+
+
+def test_an_interruption_does_not_wait_for_the_next_page(tmp_path):
+    images = record(urls(1)[0], b"", http={"Content-Type": "image/png"}) * 20_000
+    faults = []
+
+    async def interrupted():
+        captures = captures_in([archive(tmp_path / "a.warc", images)], faults.append, with_documents=False)
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(reprocess(captures, None, None, print), 0.01)
+
+    asyncio.run(interrupted())  # it waits for the reading thread
+    assert faults == []  # at the file's end, that would have reported that there was no page
