@@ -50,7 +50,8 @@ async def is_bound(database: Database, session_id: str | None) -> bool:
     if owner != session_id:
         raise WrongCallError(
             f"Another corpus ({owners_folder}) owns {database.name}. "
-            "Use another database, or end that session with `corpusmith discard`."
+            "Use another database, or end that session with `corpusmith discard`. If its folder is gone, drop the "
+            "database."
         )
     if version > SCHEMA_VERSION:
         raise DatabaseError(f"A newer Corpusmith wrote {database.name} (schema {version}). Upgrade to open it.")

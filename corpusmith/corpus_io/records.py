@@ -163,7 +163,8 @@ class Info(NamedTuple):
         datetime.fromisoformat(saved)
         filtered = Span(filtered_file, filtered_offset, filtered_length)
         original = Span(original_file, original_offset, original_length)
-        declared = Declared(*("" if value == "-" else value for value in columns[14:17]))
+        published, author, licence = ("" if value == "-" else value for value in columns[14:17])
+        declared = Declared(published, author, licence)
         facts = Facts(language, int(words), charset, media_type, reservation.removeprefix("-"), declared)
         return cls(url, filtered, original, saved, facts, checksum)
 

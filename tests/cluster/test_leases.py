@@ -5,10 +5,12 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import pytest
 
+from corpusmith import Corpus
 from corpusmith.corpus_io.cluster.node_store import open_node_store
 from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
 from corpusmith.corpus_io.cluster.roster import take_turn
 from corpusmith.corpus_io.database.base import DatabaseAwayError
+from corpusmith.corpus_io.erasure import Amendment
 from corpusmith.corpus_io.records import Fingerprint
 from corpusmith.corpus_io.work import Batch, Discovery
 from corpusmith.crawler import clock
@@ -47,6 +49,23 @@ async def test_copies_that_nodes_commit_at_once_are_kept_once(storage):
 
     assert len(checked_urls(storage.path, in_one_order=False)) == 5 + 3 * 5
     assert await storage.problems() == []
+
+
+async def test_pages_that_nodes_replace_leave_the_files_when_the_run_ends(storage):
+    pages = {host: [f"http://{host}.test/{number}" for number in range(6)] for host in "ab"}
+    async with cluster(storage, 2) as (roster, stores, pulses):
+        for store, own in zip(stores, pages.values(), strict=True):
+            await store.commit(await storage.batch_of(store, map(document, own)))
+            new = document(own[1], paragraphs=["New text"])
+            await store.commit(Batch(), [Amendment(own[1], "stored", document=new), Amendment(own[2], "noindex")])
+        await roster.end([pulse.epoch for pulse in pulses], are_gone=True)
+        assert len(list(Corpus(storage.path))) == 10
+    assert len(checked_urls(storage.path, in_one_order=False)) == 10
+
+    async with storage.open() as store:
+        await store.remove([], ["b.test"])
+    assert sorted(checked_urls(storage.path, in_one_order=False)) == [url for url in pages["a"] if url[-1] != "2"]
+    assert Corpus(storage.path).get(pages["a"][1]).text == "New text" and await storage.problems() == []
 
 
 async def test_a_takeover_ends_a_frozen_nodes_lock_and_it_can_never_commit_again(storage):

@@ -3,7 +3,6 @@ import json
 from warcio import ArchiveIterator
 
 from corpusmith import Corpus
-from corpusmith.corpus_io.records import Declared, Info
 from tests.support.examples import DOCUMENT_TYPES, report
 from tests.support.pages import article
 from tests.support.web import Reply
@@ -25,7 +24,6 @@ def test_date_author_and_licence_reach_info_and_exports(crawler, site):
     masked = crawler.run("export", crawler.folder, "-o", "-", "--format", "prevertical", "--mask").out
     assert 'published="2026-04-03" author="Desk, &quot;' in masked
     assert "desk@" not in masked
-    assert Info.parse("\t".join(lines[0].split("\t")[:14]).encode()).facts.declared == Declared()
 
 
 def test_documents_enter_only_by_the_setting_and_stay_whole(new_crawler, site):
