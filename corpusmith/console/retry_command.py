@@ -1,5 +1,6 @@
 """Queues URLs again, whether the crawl is running or not."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
@@ -8,7 +9,7 @@ from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_option, outcome_name
 from corpusmith.console.terminal import counted, say
 from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.outcomes import Outcome, is_failure
+from corpusmith.corpus_io.outcomes import Outcome, is_answer_of_host, is_failure
 
 if TYPE_CHECKING:
     from corpusmith.corpus_io.store import Store
@@ -22,7 +23,7 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
     """Queue URLs again, by host or outcome.
 
     Without --outcome: those that failed on the network or the server, and the queues of parked hosts.
-    A host that is named also gets back what was set aside for its low yield, and is not judged by yield again.
+    A host that is named gets back every URL that gave no page, whatever it answered, and is not judged by yield again.
     """
     if unfit := {Outcome.STORED, Outcome.QUEUED, Outcome.REMOVED} & set(outcomes):
         raise WrongCallError(f"URLs that are {unfit.pop()} cannot be queued again.")
@@ -34,12 +35,16 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
         if host and not await store.knows_host(host):
             raise WrongCallError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
         seen = store.state.counted("outcome")
-        chosen = outcomes or [name for name in seen if is_failure(name) or (host and name == Outcome.LOW_YIELD)]
+        chosen = outcomes or list(filter(is_answer_of_host if host else is_failure, seen))
         freed = await store.pardon(host) if host or not outcomes else 0
         before = store.count("queued")
         if host and Outcome.TRAP in chosen:
             await store.switch_traps_off(host)
-        if chosen:
+        if not outcomes and host and Outcome.LANGUAGE in chosen:
+            # A page in another language stays so, but one text under several URLs was a notice.
+            texts = Counter([fate.detail async for fates in store.fates([Outcome.LANGUAGE], host) for fate in fates])
+            await store.queue_again(chosen, host, lambda fate: texts[fate.detail] != 1)
+        elif chosen:
             await store.queue_again(chosen, host)
         return store.count("queued") - before, freed
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +26,7 @@ from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 from corpusmith.crawler.beginning import check_browser, check_new, record_session
 from corpusmith.crawler.garbage import collect_rarely
+from corpusmith.crawler.reports.activity import Order, give_order
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.session import Session
@@ -106,9 +107,17 @@ def _run(folder: CorpusFolder, configuration: Configuration, prepare: Callable[[
         say(f"The crawl runs in the background. Follow it with `corpusmith watch {folder.path}`.")
         return
     settings = configuration.settings
-    with folder.locked(), manner.started_nodes(folder, settings) as nodes, logging_to(folder.log):
+    with folder.locked(), logging_to(folder.log), ExitStack() as stack:
+        give_order(folder, Order.RUN)  # any order from here on is for this run, however long its nodes take to start
+        is_new = not folder.has_session()
         config = prepare()
         record_session(folder, config, settings)
+        try:
+            nodes = stack.enter_context(manner.started_nodes(folder, settings))
+        except BaseException:
+            if is_new:
+                folder.delete_session()
+            raise
         for warning in configuration.warnings:
             log.warning("%s", warning)
         session = Session(folder, lambda: load(config).settings, on_crawling, nodes)
@@ -127,9 +136,11 @@ def _conclude(folder: CorpusFolder, settings: Settings) -> None:
     say(status_line(stats))
     for line in parked_lines(stats):
         tell(line)
-    if not stats.stored:
-        tell("Nothing was stored." + (" What became of the URLs:" if stats.outcomes else ""))
+    if not stats.stored and stats.outcomes:
+        tell("Nothing was stored. What became of the URLs:")
         asyncio.run(_explain_outcomes(folder, settings, stats))
+    elif not stats.stored:
+        tell("Nothing was stored.")
 
 
 async def _explain_outcomes(folder: CorpusFolder, settings: Settings, stats: Statistics) -> None:
@@ -139,4 +150,4 @@ async def _explain_outcomes(folder: CorpusFolder, settings: Settings, stats: Sta
             detail = f" ({example.detail})" if example.detail else ""
             tell(f"  {stats.outcomes[outcome]:,} {outcome}: {example.url} {meaning_of(outcome)}{detail}")
             if outcome == Outcome.OUT_OF_SCOPE:
-                tell("  A start URL redirects there. To crawl that site, make it a start URL.")
+                tell("  A redirect leads there. To crawl that site, make it a start URL.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from corpusmith.console.terminal import human_bytes
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
+from corpusmith.crawler.reports.failures import failure_note
 from corpusmith.crawler.reports.statistics import Statistics
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ def report(stats: Statistics) -> str:
         lines.append("Languages: " + ", ".join(f"{code} {count:,}" for code, count in stats.languages.items()))
     if stats.outcomes:
         lines += ["Outcomes:", *outcome_lines(stats)]
+    if (failures := failure_note(stats.outcomes, stats.activity.parked, stats.folder)) not in stats.activity.note:
+        lines.append(failures)
     return "\n".join(lines + parked_lines(stats))
 
 

@@ -37,6 +37,9 @@ class Frontier(Transactions):
         """Returns how many queued URLs were waiting on those hosts."""
         return await self._transact(lambda: hosts.pardon(self._database, host))
 
+    async def clear_debts(self) -> None:
+        await self._transact(lambda: hosts.clear_debts(self._database))
+
     async def switch_traps_off(self, host: str) -> None:
         await self._transact(lambda: hosts.switch_traps_off(self._database, host))
 

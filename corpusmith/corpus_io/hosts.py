@@ -5,7 +5,7 @@
 | waiting | may not be asked before its time                    |
 | ready   | waits for room in the scheduler                     |
 | active  | is held by the scheduler                            |
-| parked  | does not answer; the crawl does not stay up for it  |
+| parked  | gives no pages; the crawl seldom stays up for it    |
 """
 
 from collections import Counter
@@ -119,7 +119,7 @@ async def wake_due(database: Database, now: float) -> None:
 async def claim(database: Database, room: int) -> tuple[list[ClaimedHost], Unclaimed]:
     """Hands the scheduler up to `room` hosts that are ready, those with the oldest links first."""
     rows = await database.run(
-        "SELECT ID, Name, TimesParked, Debt, Visited, COALESCE(Memory, ''), TrapsOff, HeadID "
+        "SELECT ID, Name, TimesParked, Debt, Visited, COALESCE(Memory, ''), TrapsOff, NextAllowed, HeadID "
         f"FROM Domain {database.by_index('DomainByHead')} WHERE State = 'ready' ORDER BY HeadID LIMIT ?",
         [room + 1],
     )
@@ -153,6 +153,12 @@ async def release(database: Database, hosts: Sequence[ReleasedHost]) -> None:
         "State = CASE WHEN Queued = 0 THEN 'idle' ELSE State END WHERE Name IN ({})",
         (host.name for host in hosts),
     )
+
+
+async def save_checkpoints(database: Database, hosts: Sequence[ReleasedHost]) -> None:
+    columns = "NextAllowed, TimesParked, Memory"
+    rows = ((host.name, host.next_allowed, host.times_parked, host.memory) for host in hosts)
+    await database.upsert("Domain", f"Name, {columns}", rows, key="Name", replace=columns)
 
 
 async def take_back(database: Database, condition: str) -> None:
@@ -222,17 +228,26 @@ async def save_debts(database: Database, debts: Mapping[str, float]) -> None:
     await database.upsert("Domain", "Name, Debt", debts.items(), key="Name", replace="Debt")
 
 
+async def clear_debts(database: Database) -> None:
+    await database.run("UPDATE Domain SET Debt = 0 WHERE Debt > 0")
+
+
 async def pardon(database: Database, name: str | None) -> int:
-    """Ends the parking of one host or of all. A host that is named is never judged by its yield again."""
+    """Ends the parking of one host or of all, and has their robots.txt read again.
+
+    A host that is named also stops waiting, and is never judged by its yield again.
+    """
     if name is None:
-        where, parameters = "State = 'parked'", []
+        chosen, waiting, parameters = "State = 'parked'", "State = 'parked'", []
     else:
-        where, parameters = "State IN ('parked', 'waiting') AND Name = ?", [name]
+        chosen, waiting, parameters = "Name = ?", "State IN ('parked', 'waiting') AND Name = ?", [name]
         await save_debts(database, {name: _TRUSTED})
-    [(count,)] = await database.run(f"SELECT COALESCE(SUM(Queued), 0) FROM Domain WHERE {where}", parameters)
+        await database.run("UPDATE Domain SET NextAllowed = 0 WHERE Name = ?", [name])
     await database.run(
-        f"UPDATE Domain SET State = 'ready', TimesParked = 0, Reason = '', Memory = NULL WHERE {where}", parameters
+        f"UPDATE RobotsFile SET FetchedAt = 0 WHERE DomainID IN (SELECT ID FROM Domain WHERE {chosen})", parameters
     )
+    [(count,)] = await database.run(f"SELECT COALESCE(SUM(Queued), 0) FROM Domain WHERE {waiting}", parameters)
+    await database.run(f"UPDATE Domain SET State = 'ready', TimesParked = 0, Reason = '' WHERE {waiting}", parameters)
     return int(count)
 
 

@@ -9,7 +9,7 @@ from corpusmith.corpus_io.hosts import HostTotals
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import host_of, signed_hash
-from corpusmith.corpus_io.work import Batch, Discovery, Receipt, Role, Visit
+from corpusmith.corpus_io.work import CAME_BACK, Batch, Discovery, Receipt, Role, Visit
 
 _FILTERED = (Outcome.OUT_OF_SCOPE, Outcome.EXCLUDED, Outcome.TRAP, Outcome.LOW_YIELD)
 
@@ -30,6 +30,7 @@ class Ledger:
         grown = await self._enter_visits(batch.visits) | await self._enter_discoveries([*promoted, *batch.discoveries])
         self._counters.update(f"cut:{kind}" for kind in batch.cuts)
         await hosts.save_debts(database, batch.debts)
+        await hosts.save_checkpoints(database, batch.checkpoints)
         await hosts.add_totals(database, self._totals)
         await hosts.wake_idle(database, grown)
         await hosts.save_robots(database, batch.robots_files)
@@ -93,7 +94,9 @@ class Ledger:
         entered: dict[str, Discovery] = {}
         for name, place, found in zip(names, places, discoveries, strict=True):
             before = entered.get(found.url) or known.get(found.url)
-            if before and not _revives(found, before):
+            if before and _closes_loop(found, before):
+                found = found._replace(hops=CAME_BACK, role=max(found.role, before.role))
+            elif before and not _revives(found, before):
                 if before.outcome == Outcome.QUEUED and found.role > before.role:
                     changed.append(links.path_row(place, name, before._replace(role=found.role)))
                 continue
@@ -112,6 +115,12 @@ class Ledger:
         await links.change_paths(self._database, changed)
         await links.enqueue(self._database, queued)
         return {host_id for host_id, _ in queued}
+
+
+def _closes_loop(found: Discovery, before: Fate | Discovery) -> bool:
+    """A URL that sent us away for a cookie gets one more visit."""
+    is_back = before.outcome == Outcome.REDIRECT and 1 < found.hops < CAME_BACK
+    return found.with_cookie and is_back and found.outcome == Outcome.QUEUED
 
 
 def _revives(found: Discovery, before: Fate | Discovery) -> bool:

@@ -73,7 +73,12 @@ def meaning_of(outcome: str) -> str:
 
 def is_failure(outcome: str) -> bool:
     """Whether the network, the server or Corpusmith was at fault, so that another day may bring the page."""
-    return outcome.startswith("http-5") or outcome in _FAILURES
+    return outcome in _FAILURES or (outcome.startswith("http-") and outcome not in GONE)
+
+
+def is_answer_of_host(outcome: str) -> bool:
+    """Whether it rests on what the host answered, rather than on the crawl's settings or the operator."""
+    return outcome not in _NOT_FROM_HOST
 
 
 def may_pass(outcome: str) -> bool:
@@ -81,8 +86,11 @@ def may_pass(outcome: str) -> bool:
     return outcome in _PASSING or (outcome.startswith("http-5") and outcome not in ("http-501", "http-505"))
 
 
+GONE = (http_outcome(404), http_outcome(410))
 _NETWORK_FAULTS = {Outcome.DNS_ERROR, Outcome.CONNECTION_ERROR, Outcome.TLS_ERROR, Outcome.TIMEOUT, Outcome.CUT_SHORT}
 _FAILURES: set[str] = {*_NETWORK_FAULTS, Outcome.CHALLENGE, Outcome.PARSER_FAILED, Outcome.INTERNAL_ERROR}
-_FAILURES |= {Outcome.RENDER_FAILED, *map(http_outcome, (403, 408, 429))}
+_FAILURES |= {Outcome.RENDER_FAILED}
+_NOT_FROM_HOST = {Outcome.QUEUED, Outcome.STORED, Outcome.REMOVED, Outcome.BLOCKED, Outcome.OUT_OF_SCOPE}
+_NOT_FROM_HOST |= {Outcome.EXCLUDED, Outcome.TOO_DEEP, Outcome.TRAP, Outcome.SITE_LIMIT}
 # A host that served robots.txt and then has a non-public address is having trouble with its DNS.
 _PASSING = {*_NETWORK_FAULTS, Outcome.NON_PUBLIC_ADDRESS, *map(http_outcome, (408, 429))}

@@ -20,9 +20,10 @@ _NOISE_PARAMETER = re.compile(
           | srsltid | sznclid | mc_[ce]id | _g[al] | _hsenc | _hsmi | mkt_tok | (?:mtm|pk)_(?:campaign|source|medium)
           | phpsessid | jsessionid | aspsessionid\w* | oscsid | zenid | cftoken )(?:=|$)
         # These names also select content, so only a value as long as a token counts.
-      | (?: sid | sessid | session_?id )=[\w-]{24,}$""",
+      | (?: sessid | session_?id )=[\w-]{24,}$""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SID = re.compile(r"(?<=[?&])sid=([\w-]{24,})(?:&|$)", re.IGNORECASE)
 
 
 def resolve(link: str, base: str | None = None) -> str | None:
@@ -50,6 +51,16 @@ def normalise(link: str, base: str | None = None) -> str | None:
     url = f"{scheme}://{host}{port}{path}{'?' if query else ''}{query}"
     # What was taken out may have hidden a dot segment or a numeric host.
     return url if url == absolute else resolve(url)
+
+
+def sid_of(url: str) -> str | None:
+    """A long `sid` in a normal URL. It names a session or a story, and only the links around it tell which."""
+    return found[1] if "?" in url and (found := _SID.search(url)) else None
+
+
+def without_session(url: str) -> str:
+    """A normal URL as it is if its `sid` names a session."""
+    return _SID.sub("", url).rstrip("?&") if sid_of(url) else url
 
 
 def as_requested(link: str, base: str | None = None) -> str | None:

@@ -15,6 +15,8 @@ from corpusmith.corpus_io.warc import Exchange
 BATCH_BYTES, BATCH_VISITS, BATCH_LINKS = 32_000_000, 2000, 100_000
 # A host's debt, in pages, from which others go first, and from which its links are set aside.
 PUT_BACK_DEBT, LOW_YIELD_DEBT = 10, 20
+CAME_BACK = 100
+"""In place of its hops, marks a link that is queued again because its own redirect led back to it."""
 
 
 class Role(IntEnum):
@@ -54,6 +56,8 @@ class Discovery(NamedTuple):
     """Queue it even though it has been tried."""
     found_by: int = 0
     """The id of the link whose page has it."""
+    with_cookie: bool = False
+    """A redirect led here that set a cookie."""
 
 
 class Visit(NamedTuple):
@@ -71,6 +75,10 @@ class Visit(NamedTuple):
     exchanges: Sequence[Exchange] = ()
     retry_at: float | None = None
     """If set, the link goes to the back of the queue and the outcome is not final."""
+    likeness: str = ""
+    """The same for like answers of a host."""
+    sets_cookie: bool = False
+    """It is a redirect, and its chain has set a cookie."""
 
     @property
     def size(self) -> int:
@@ -122,6 +130,8 @@ class Batch:
     """Those that belong to no visit."""
     cuts: Sequence[str] = ()
     """For each file that was read only up to a limit, its kind."""
+    checkpoints: Sequence["ReleasedHost"] = ()
+    """What must not be forgotten of hosts that the scheduler keeps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +153,7 @@ class ClaimedHost:
     visited: int
     memory: str
     traps_are_off: bool
+    next_allowed: float = 0
     site_pages: int = 0
     robots_files: list[RobotsFile] = field(default_factory=list)
 

@@ -31,6 +31,6 @@ class Admission:
                 return Refusal(Outcome.TRAP, "many hosts of its site gave nothing but links to more hosts")
         if (limit := self.settings.max_pages_per_site) and host.site.pages >= limit:
             return Refusal(Outcome.SITE_LIMIT, "")
-        if host.yield_ and not host.yield_.admits(link):
+        if host.yield_ and not host.yield_.admits(link, host.health.lone_visit):
             return Refusal(Outcome.LOW_YIELD, "")
         return None

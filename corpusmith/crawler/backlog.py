@@ -12,12 +12,14 @@ from corpusmith.corpus_io.work import (
     BATCH_VISITS,
     Batch,
     Discovery,
+    Link,
     RobotsFile,
     Role,
     Visit,
     leading_batch,
 )
 from corpusmith.crawler.hosts.traps import shape_of_trap
+from corpusmith.crawler.rules.scope import Scope
 
 MAX_LIST_NESTING = 4
 _REMEMBERED_URLS = 200_000
@@ -33,6 +35,9 @@ class _RecentLinks:
     def least_depth(self, url: str, depth: int) -> int:
         return min(depth, self._recent.get(url, depth))
 
+    def knows(self, url: str) -> bool:
+        return url in self._recent or url in self._older
+
     def news_among(self, urls: Sequence[str], depth: int) -> Iterator[str]:
         if len(self._recent) > _REMEMBERED_URLS // 2:
             self._recent, self._older = {}, self._recent
@@ -45,7 +50,7 @@ class _RecentLinks:
 
 
 class Backlog:
-    def __init__(self, max_depth: int) -> None:
+    def __init__(self, max_depth: int, scope: Scope) -> None:
         # What belongs to no visit.
         self.robots_files: list[RobotsFile] = []
         self.exchanges: list[Exchange] = []
@@ -53,13 +58,15 @@ class Backlog:
         self.requeued: list[Discovery] = []
         self.cuts: list[str] = []
         self.words = 0
-        self._max_depth = max_depth
+        self.is_urgent = False
+        self._checkpoints: set[int] = set()
+        self._max_depth, self._scope = max_depth, scope
         self._visits: deque[Visit] = deque()
         self._bytes = self._links = 0
         self._recent_links, self._recent_leads = _RecentLinks(), _RecentLinks()
 
     def __bool__(self) -> bool:
-        return bool(self._visits or self.robots_files or self.exchanges or self.sitemaps or self.requeued)
+        return any((self._visits, self.robots_files, self.exchanges, self.sitemaps, self.requeued, self._checkpoints))
 
     @property
     def fill(self) -> float:
@@ -69,6 +76,18 @@ class Backlog:
     def add(self, visit: Visit) -> None:
         self._visits.append(visit)
         self._count(visit, +1)
+
+    def has_new_link(self, visit: Visit) -> bool:
+        return any(url != visit.link.url and not self._recent_links.knows(url) for url in visit.links)
+
+    def checkpoint(self, host_id: int, *, at_once: bool = False) -> None:
+        """Asks that what is known of a host be saved with the next commit."""
+        self._checkpoints.add(host_id)
+        self.is_urgent |= at_once
+
+    def take_checkpoints(self) -> set[int]:
+        host_ids, self._checkpoints, self.is_urgent = self._checkpoints, set(), False
+        return host_ids
 
     def take_batch(self, max_words: float) -> Batch:
         visits = leading_batch(self._visits, max_words)
@@ -92,10 +111,11 @@ class Backlog:
         link = visit.link
         # A shorter way to this page may have turned up while it was queued.
         depth = self._recent_links.least_depth(link.url, link.depth)
-        if visit.outcome == Outcome.REDIRECT:
-            target = visit.links[0]
-            keeps_role = link.role == Role.LEAD or (link.role == Role.LIST and _is_same_list(link.url, target))
-            return [self._checked(target, depth, link.hops + 1, link.role if keeps_role else Role.PAGE, link.id)]
+        if visit.outcome == Outcome.REDIRECT and visit.links:
+            target = self._checked(
+                visit.links[0], depth, link.hops + 1, self._role_after(link, visit.links[0]), link.id
+            )
+            return [target._replace(with_cookie=visit.sets_cookie)]
         roles = dict.fromkeys(self._recent_links.news_among(visit.links, depth + 1), Role.PAGE)
         if visit.leads:
             roles |= dict.fromkeys(self._recent_leads.news_among(visit.leads, depth + 1), Role.LEAD)
@@ -106,6 +126,12 @@ class Backlog:
             detail = "sitemap indexes are nested too deeply"
             return found + [Discovery(url, depth, 0, Outcome.TRAP, detail, Role.LIST) for url in visit.lists[:10]]
         return found + [self._checked(url, list_depth, nesting, Role.LIST, link.id) for url in visit.lists]
+
+    def _role_after(self, link: Link, target: str) -> int:
+        """That of a redirect's target."""
+        if link.role == Role.LIST:
+            return Role.LIST if _is_same_list(link.url, target) else Role.PAGE
+        return Role.PAGE if link.is_start_url and not self._scope.takes_as_start(target) else link.role
 
     def _checked(self, url: str, depth: int, hops: int, role: int, found_by: int) -> Discovery:
         trap = shape_of_trap(url)

@@ -50,13 +50,13 @@ class Client:
     ) -> Download:
         """A page or a document, after its redirects. Raises FetchError with the outcome that a crawl would give.
 
-        `form` is URL-encoded, and makes it a POST.
+        `form` is URL-encoded, and makes it a POST. Without `cookies`, those that it is given last for its redirects.
         """
+        cookies = self.new_cookies() if cookies is None else cookies
         for _ in range(1 + responses.MAX_REDIRECTS):
-            errand = Errand(message=_message(url, form, cookies, referer))
+            errand = Errand(message=message_for(url, cookies, form, referer))
             response = await self.send(url, partial(_body_limit, url), errand)
-            if cookies is not None:
-                cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", []), URL(url, encoded=True))
+            keep_cookies(cookies, response)
             if response.location is None:
                 if refusal := responses.refusal_of(response, has_text(url, response.headers, True)):
                     raise FetchError(*refusal)
@@ -108,10 +108,14 @@ def _body_limit(url: str, answer: ClientResponse) -> int:
     return MAX_PAGE_BYTES * (is_wanted and (answer.content_length or 0) <= MAX_PAGE_BYTES)
 
 
-def _message(url: str, form: bytes | None, cookies: CookieJar | None, referer: str) -> Message:
+def keep_cookies(cookies: CookieJar, response: Response) -> None:
+    cookies.update_cookies_from_headers(response.headers.getall("Set-Cookie", []), URL(response.url, encoded=True))
+
+
+def message_for(url: str, cookies: CookieJar, form: bytes | None = None, referer: str = "") -> Message:
     """With the headers that a browser would add."""
     headers = {}
-    if cookies is not None and (sent := cookies.filter_cookies(URL(url, encoded=True))):
+    if sent := cookies.filter_cookies(URL(url, encoded=True)):
         headers["Cookie"] = "; ".join(f"{name}={cookie.coded_value}" for name, cookie in sent.items())
     if source := referer and as_requested(referer):
         # Another site learns where we came from, but not from which page.

@@ -9,7 +9,7 @@ import asyncio
 import logging
 import math
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -18,7 +18,10 @@ from corpusmith.corpus_io.work import Visit
 from corpusmith.crawler import clock
 from corpusmith.crawler.admission import Admission
 from corpusmith.crawler.backlog import Backlog
+from corpusmith.crawler.client import Client
+from corpusmith.crawler.cookie_chains import CookieChains
 from corpusmith.crawler.disk import Disk
+from corpusmith.crawler.downloader import Downloader
 from corpusmith.crawler.gate import Gate
 from corpusmith.crawler.history import History
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
@@ -29,6 +32,8 @@ from corpusmith.crawler.judging.workers import WorkerPool
 from corpusmith.crawler.net.fetcher import Fetcher
 from corpusmith.crawler.net.network import open_fetcher
 from corpusmith.crawler.page.download import Download
+from corpusmith.crawler.prober import Prober
+from corpusmith.crawler.removed_urls import RemovedUrls
 from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, State
 from corpusmith.crawler.reports.monitor import Monitor
 from corpusmith.crawler.rules.scope import Scope
@@ -57,29 +62,34 @@ class Crawl:
         self,
         admission: Admission,
         store: Store,
-        fetcher: Fetcher,
+        client: Client,
         workers: WorkerPool[Download, Judgement],
         history: History,
         share: "Share | None",
         renderer: "Renderer | None",
     ) -> None:
         self._settings = settings = admission.settings
+        fetcher, scope = client.fetcher, admission.scope
         self._store, self._fetcher, self._workers = store, fetcher, workers
         self._disk = Disk(store.folder.path, settings.min_free_space)
         self._window = RequestWindow(workers.size, fetcher.politeness.most_open)
         self._stopping = False
         self._tasks = asyncio.TaskGroup()
         self._parsing: set[asyncio.Task[None]] = set()
-        self._backlog = backlog = Backlog(settings.max_depth)
-        doorkeeper = Doorkeeper(fetcher, backlog, admission.scope, settings.delay, history.resumed_at)
+        self._backlog = backlog = Backlog(settings.max_depth, scope)
+        doorkeeper = Doorkeeper(fetcher, backlog, scope, settings.delay, history.resumed_at)
         self._share = share
         self._budget = budget = Gate(0 if share and settings.max_pages else self._pages_wanted)
+        self._removed = RemovedUrls(store)
+        chains = CookieChains(client, scope, self._removed, settings.reads_documents)
+        downloader = Downloader(settings, scope, chains, workers, backlog, renderer)
+        prober = Prober(downloader, doorkeeper, scope, self._removed)
         visitor = Visitor(
-            settings, admission, budget, doorkeeper, fetcher, workers, backlog, self._spawn, self._finished, renderer
+            settings, admission, budget, doorkeeper, downloader, prober, backlog, self._spawn, self._finished
         )
         self._records = HostRecords(settings, fetcher.politeness, doorkeeper, history.quiet_since)
         self._scheduler = Scheduler(
-            store, self._tasks, self._records, visitor.visit, fetcher.wait_for_address, history.resumed_at
+            store, self._tasks, self._records, visitor, fetcher.wait_for_address, history.resumed_at
         )
         self._monitor = Monitor(store, self._scheduler, fetcher, self._disk)
 
@@ -97,6 +107,7 @@ class Crawl:
                 if self._scheduler.is_finished and not self._backlog:
                     break
                 await self._monitor.count_parked()
+                await self._removed.answer()
                 await self._until_commit_is_due(last_cost=clock.now() - began)
                 began = clock.now()
                 grown = await self._commit()
@@ -143,6 +154,9 @@ class Crawl:
         began = clock.now()
         while not (self._stopping or self._backlog_is_full) and (waited := clock.now() - began) < _COMMIT_SECONDS:
             await asyncio.sleep(_TICK_SECONDS if self._workers.runs_short else _SLOW_TICK_SECONDS)
+            await self._removed.answer()
+            if self._backlog.is_urgent and waited > _REST_AFTER_COMMIT * last_cost:
+                return
             if self._workers.runs_short and (self._backlog or self._scheduler.ran_dry):
                 all_idle = not self._scheduler.busy_hosts and not self._workers.pending
                 if all_idle or (self._scheduler.ran_dry and waited > _REST_AFTER_COMMIT * last_cost):
@@ -164,7 +178,9 @@ class Crawl:
             return set(), set()
         hosts = self._scheduler.hosts
         batch = self._backlog.take_batch(self._words_wanted)
-        receipt = await self._store.commit(replace(batch, debts=self._records.debts(hosts, batch)))
+        kept = filter(None, map(hosts.get, self._backlog.take_checkpoints()))
+        checkpoints, debts = list(map(self._records.checkpoint, kept)), self._records.debts(hosts, batch)
+        receipt = await self._store.commit(replace(batch, debts=debts, checkpoints=checkpoints))
         self._disk.wrote(sum(visit.size for visit in receipt.visits))
         self._regulate()
         if batch.visits:
@@ -180,6 +196,7 @@ class Crawl:
         await self._scheduler.stop()
         for task in self._parsing:
             task.cancel()
+        self._scheduler.commit_plain_pages()
         while self._backlog and self._words_wanted > 0:  # pages past MaxWords stay queued
             await self._commit()
         await self._scheduler.release_all()
@@ -204,11 +221,12 @@ class Crawl:
             )
             self._regulate()
 
-    def _spawn(self, parsing: Coroutine[None, None, None]) -> None:
+    def _spawn(self, parsing: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = self._tasks.create_task(parsing)
         self._parsing.add(task)
         task.add_done_callback(self._parsing.discard)
         self._regulate()
+        return task
 
     def _finished(self, visit: Visit) -> None:
         self._backlog.add(visit)
@@ -232,7 +250,8 @@ async def open_crawl(
         open_fetcher(settings.manners, scope.start_sites, admission.blocked, leases, workers=workers.size) as fetcher,
         _open_renderer(settings, scope, fetcher) as renderer,
     ):
-        yield Crawl(admission, store, fetcher, workers, history, share, renderer)
+        with closing(Client(fetcher)) as client:
+            yield Crawl(admission, store, client, workers, history, share, renderer)
 
 
 def _open_renderer(

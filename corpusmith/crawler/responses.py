@@ -1,12 +1,13 @@
 """What a response means for its link, as far as its status and headers tell."""
 
 import re
+from urllib.parse import unquote
 
 from aiohttp import ClientResponse
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
-from corpusmith.corpus_io.urls import normalise, path_of
-from corpusmith.corpus_io.work import Link, Role, Visit
+from corpusmith.corpus_io.urls import host_of, normalise, path_of
+from corpusmith.corpus_io.work import CAME_BACK, Link, Role, Visit
 from corpusmith.crawler.net.fetcher import Response
 from corpusmith.crawler.page.download import (
     MAX_LIST_BYTES,
@@ -14,8 +15,10 @@ from corpusmith.crawler.page.download import (
     has_text,
     media_type,
 )
+from corpusmith.crawler.page.session_ids import without_session_ids
 
 MAX_REDIRECTS = 10
+PERMANENT_REDIRECTS = (301, 308)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _XML_OR_GZIP = re.compile(r"(application|text)/(xml|(x-)?gzip)")
 _NAME_OF_LIST = re.compile(r"sitemap|feed|rss|atom", re.IGNORECASE)
@@ -49,16 +52,23 @@ def without_content(link: Link, with_documents: bool, response: Response) -> Vis
 
 
 def redirected(visit: Visit, location: str, base: str) -> Visit:
-    target = normalise(location, base)
-    if target is None or target == visit.link.url or visit.link.hops >= MAX_REDIRECTS:
+    link, target = visit.link, normalise(location, base)
+    target = target and without_session_ids([target], link.url)[0]
+    if not target or target == link.url or (link.hops >= MAX_REDIRECTS and link.hops != CAME_BACK):
         return visit._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
     # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
     return visit._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])
 
 
+def names_in_query(target: str, url: str) -> bool:
+    """Whether a redirect's target carries the way back to `url`, as that of a login or a captcha does."""
+    query, path = unquote(unquote(target.partition("?")[2])), unquote(unquote(path_of(url).partition("?")[0]))
+    return f"=/{path}" in query or f"//{host_of(url)}" in query
+
+
 def refusal_of(response: Response, is_wanted: bool) -> tuple[str, str] | None:
     """The outcome and its detail, if a response that is no redirect has nothing to parse."""
-    if response.headers.get("cf-mitigated") == "challenge":
+    if response.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in response.headers:
         return Outcome.CHALLENGE, f"HTTP {response.status}"
     if response.status not in (200, 203):
         return http_outcome(response.status), ""

@@ -8,11 +8,13 @@ from itertools import count, islice
 
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.work import Link
 from corpusmith.crawler import clock
+from corpusmith.crawler.hosts.health import parking_seconds
 from corpusmith.crawler.hosts.host import Host
 from corpusmith.crawler.hosts.host_records import HostRecords
+from corpusmith.crawler.hosts.likeness import is_text
 from corpusmith.crawler.tasks import cancel_all
+from corpusmith.crawler.visitor import Visitor
 
 MAX_HOSTS = 5000
 _LINKS_IN_MEMORY = 50_000
@@ -23,11 +25,14 @@ _LOOK_FOR_HOSTS_SECONDS = 30
 _LONGEST_WAIT_FOR_PARKED = 6 * 3600
 # The hosts of one server share its delay, and must not fill the scheduler while they wait for it.
 _BUSY_ADDRESS_SECONDS = 30
+# A page waits for its host's next answer at most this much longer than the delay. All such pages share these bytes.
+_HOLD_SECONDS, _HELD_BYTES = 10, 64_000_000
 
 
 def end_of_patience(resumed_at: float) -> float:
-    """A crawl of days outlasts an outage of hours; a crawl of seconds ends and says what is parked."""
-    return clock.now() + min(clock.now() - resumed_at, _LONGEST_WAIT_FOR_PARKED)
+    """A crawl of days outlasts an outage of hours; a crawl of seconds outlasts a server's restart."""
+    least = parking_seconds(0, may_pass=True) + 1
+    return clock.now() + min(max(clock.now() - resumed_at, least), _LONGEST_WAIT_FOR_PARKED)
 
 
 class Scheduler:
@@ -36,7 +41,7 @@ class Scheduler:
         store: Store,
         tasks: asyncio.TaskGroup,
         records: HostRecords,
-        visit: Callable[[Host, Link], Awaitable[None]],
+        visitor: Visitor,
         wait_for_address: Callable[[str], Awaitable[float]],
         resumed_at: float,
     ) -> None:
@@ -45,7 +50,7 @@ class Scheduler:
         self.busy_hosts = 0
         self.ran_dry = False
         """Some host has used up its window since the last refill."""
-        self._store, self._tasks, self._records, self._visit = store, tasks, records, visit
+        self._store, self._tasks, self._records, self._visitor = store, tasks, records, visitor
         self._wait_for_address, self._resumed_at = wait_for_address, resumed_at
         self._look_at = 0.0
         self.awaited_parked: tuple[str, float] | None = None
@@ -70,6 +75,7 @@ class Scheduler:
                 self._look_at = 0
         await self._swap_hosts()
         await self._fill_windows()
+        self._attend_to_held_visits()
         self.awaited_parked = None
         if self._only_parked_are_left:
             self.awaited_parked = await self._store.parked_host_due(end_of_patience(self._resumed_at))
@@ -77,6 +83,13 @@ class Scheduler:
 
     async def stop(self) -> None:
         await cancel_all([host.task for host in self.hosts.values() if host.task])
+
+    def commit_plain_pages(self) -> None:
+        """At the end of a run. The URLs of all other held visits stay queued."""
+        for host in self.hosts.values():
+            visit = host.health.lone_visit
+            if visit and is_text(visit.likeness) and not host.health.is_dead_end(visit):
+                self._visitor.stop_holding(host)
 
     async def release_all(self) -> None:
         await self._exchange(list(self.hosts.values()), room=0)
@@ -127,11 +140,28 @@ class Scheduler:
         for host in wanting:
             host.has_more = counts[host.id] == size
             if host.window and not host.task:
-                self.busy_hosts += 1
-                host.task = self._tasks.create_task(self._serve(host))
+                self._start(host)
 
-    async def _serve(self, host: Host) -> None:
-        if (
+    def _attend_to_held_visits(self) -> None:
+        now, room = clock.now(), _HELD_BYTES / max(len(self.hosts), 1)
+        for host in self.hosts.values():
+            if not (host.uncommitted and (held := host.health.held_count)):
+                continue
+            if not host.task and host.uncommitted == held:
+                self._start(host, settles=True)
+            elif (visit := host.health.lone_visit) and not host.is_probed:
+                is_overdue = now > host.health.streak.last_at + host.pace.delay + _HOLD_SECONDS
+                if is_text(visit.likeness) and (is_overdue or host.pace.is_late or visit.size > room):
+                    self._visitor.stop_holding(host)
+
+    def _start(self, host: Host, *, settles: bool = False) -> None:
+        self.busy_hosts += 1
+        host.task = self._tasks.create_task(self._serve(host, settles))
+
+    async def _serve(self, host: Host, settles: bool) -> None:
+        if settles:
+            await self._visitor.settle(host)
+        elif (
             self.unclaimed.oldest_ready is not None
             and (wait := await self._wait_for_address(host.window[0].url)) > _BUSY_ADDRESS_SECONDS
         ):
@@ -142,7 +172,7 @@ class Scheduler:
             if host.must_wait_long:
                 host.away_until = host.pace.free_at
             elif link := host.take_due(now):
-                await self._visit(host, link)
+                await self._visitor.visit(host, link)
                 if (
                     next(visits) % _VISITS_IN_A_ROW == 0
                 ):  # refused links wait for nothing, and would hold up other hosts

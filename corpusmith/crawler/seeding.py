@@ -2,7 +2,7 @@
 
 import logging
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import xxhash
 
@@ -11,7 +11,7 @@ from corpusmith.corpus_io.folder import CorpusFolder, replace_file
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.urls import origin_of
+from corpusmith.corpus_io.urls import origin_of, sid_of, without_session
 from corpusmith.corpus_io.work import Batch, Discovery, Role
 from corpusmith.crawler.rules import start_urls
 from corpusmith.crawler.rules.scope import StartSites
@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 _URLS_PER_COMMIT = 20_000
 _DIGEST_BYTES = 16
+# The digest of the rules ends with that of the languages.
+_LANGUAGE_BYTES = 8
 _RULE_OUTCOMES = (
     Outcome.TOO_DEEP,
     Outcome.OUT_OF_SCOPE,
@@ -40,10 +42,40 @@ async def seed(
         sites = saved_start_sites(folder)
     else:
         sites = await _queue_start_urls(settings, store, on_progress)
+        if store.count(f"outcome:{Outcome.REDIRECT}"):
+            sites, _ = await _follow_start_urls(settings, store, sites)
     if not saved.startswith(urls_digest + rules_digest):
         await _queue_admitted(settings, store, sites)
+        if saved and not saved[: 2 * _DIGEST_BYTES].endswith(rules_digest[-_LANGUAGE_BYTES:]):
+            await _queue_for_languages(settings, store)
         replace_file(folder.start_sites, urls_digest + rules_digest + bytes(sites))
     return sites
+
+
+async def add_moved_sites(settings: Settings, folder: CorpusFolder, store: Store) -> bool:
+    """Takes in the sites that start URLs redirect to. Returns whether that gave the crawl more to do."""
+    sites, targets = await _follow_start_urls(settings, store, known := saved_start_sites(folder))
+    if bytes(sites) != bytes(known):
+        replace_file(folder.start_sites, folder.start_sites.read_bytes()[: 2 * _DIGEST_BYTES] + bytes(sites))
+    before = store.count("queued")
+    for urls in chunks(targets, _URLS_PER_COMMIT):
+        refused = (fate for fate in (await store.look_up(urls)).values() if fate.outcome == Outcome.OUT_OF_SCOPE)
+        await store.commit(Batch(discoveries=[Discovery(fate.url, 0, role=Role.START, again=True) for fate in refused]))
+    return store.count("queued") > before
+
+
+async def _follow_start_urls(settings: Settings, store: Store, sites: StartSites) -> tuple[StartSites, list[str]]:
+    """`sites` with those that start URLs redirect to, and the targets that the filters would refuse as links."""
+    scope = settings.scope(sites)
+    moves: dict[str, str] = {}
+    async for fates in store.fates([Outcome.REDIRECT], None):
+        moves |= {fate.url: fate.detail for fate in fates if fate.role == Role.START and scope.refusal(fate.detail)}
+    # A query marks a login or a waiting room, not a new home.
+    moves = {url: target for url, target in moves.items() if "?" not in target and not scope.exclusion(target)}
+    targets = list(moves.values()) if settings.patterns else []
+    while not settings.patterns and (reached := [moves.pop(url) for url in list(moves) if sites.has_site(url)]):
+        sites, targets = sites.with_sites_of(reached), targets + reached
+    return sites, targets
 
 
 def saved_start_sites(folder: CorpusFolder) -> StartSites:
@@ -53,11 +85,19 @@ def saved_start_sites(folder: CorpusFolder) -> StartSites:
 async def _queue_start_urls(settings: Settings, store: Store, on_progress: Callable[[int], None]) -> StartSites:
     keys, count = array("q"), 0
     for urls in chunks(_start_urls(settings), _URLS_PER_COMMIT):
+        urls = await _as_known(urls, store)
         await store.commit(Batch(discoveries=[Discovery(url, 0, role=Role.START) for url in urls]))
         keys.extend(key for origin in set(map(origin_of, urls)) for key in StartSites.keys(origin))
         count += len(urls)
         on_progress(count)
     return StartSites.from_keys(keys)
+
+
+async def _as_known(urls: Sequence[str], store: Store) -> list[str]:
+    """Version 0.3.0 took a long `sid` out of start URLs, and such a URL must not come a second time."""
+    bare = {url: without_session(url) for url in urls if sid_of(url)}
+    known = await store.look_up(list(bare.values())) if bare else {}
+    return [fate.url if (fate := known.get(bare.get(url, ""))) and fate.depth == 0 else url for url in urls]
 
 
 def _start_urls(settings: Settings) -> Iterator[str]:
@@ -82,6 +122,18 @@ async def _queue_admitted(settings: Settings, store: Store, sites: StartSites) -
         await store.queue_again(outcomes, admits=admits)
 
 
+async def _queue_for_languages(settings: Settings, store: Store) -> None:
+    """Yields were measured for other languages, and pages were dropped for them."""
+
+    def admits(fate: Fate) -> bool:
+        language = fate.detail.partition(":")[0]
+        return fate.outcome == Outcome.LOW_YIELD or not settings.languages or language in settings.languages
+
+    await store.clear_debts()
+    if outcomes := [outcome for outcome in (Outcome.LOW_YIELD, Outcome.LANGUAGE) if store.count(f"outcome:{outcome}")]:
+        await store.queue_again(outcomes, admits=admits)
+
+
 def _digest_of_urls(settings: Settings) -> bytes:
     digest = xxhash.xxh3_128(repr(settings.urls).encode())
     for path in settings.url_files:
@@ -99,4 +151,6 @@ def _digest_of_rules(settings: Settings) -> bytes:
         settings.allowed_networks,
         settings.max_pages_per_site,
     )
-    return xxhash.xxh3_128_digest(repr(rules).encode())
+    return xxhash.xxh3_64_digest(repr(rules).encode()) + xxhash.xxh3_64_digest(
+        repr(sorted(settings.languages)).encode()
+    )

@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.errors import CorpusmithError, first_error
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.locks import is_taken
+from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.store import open_store
 from corpusmith.crawler import clock
 from corpusmith.crawler.history import History
@@ -24,11 +26,13 @@ from corpusmith.crawler.reports.activity import (
     database_note,
     give_order,
     publish,
+    read_activity,
     standing_order,
 )
+from corpusmith.crawler.reports.failures import failure_note
 from corpusmith.crawler.reports.growth import GrowthLog
 from corpusmith.crawler.rules.settings import Settings
-from corpusmith.crawler.seeding import saved_start_sites, seed
+from corpusmith.crawler.seeding import add_moved_sites, saved_start_sites, seed
 
 if TYPE_CHECKING:
     from corpusmith.crawler.cluster.actors import Nodes
@@ -42,7 +46,7 @@ _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 class Session:
-    """The caller holds the folder's lock."""
+    """The caller holds the folder's lock, and has cleared the orders that earlier runs were given."""
 
     def __init__(
         self,
@@ -55,13 +59,13 @@ class Session:
         self._folder, self._reload_settings, self._on_crawling = folder, reload_settings, on_crawling
         self._signalled = self._has_crawled = False
         self._crawl: Crawl | Cluster | None = None
-        self._activity = Activity(State.STARTING)
+        self._parked = read_activity(folder).parked
+        self._activity = Activity(State.STARTING, parked=self._parked)
         self._resumed_at, self._is_fresh = clock.now(), True
         self._quiet_since = 0.0
         self._growth = GrowthLog(folder)
         if folder.activity.exists():  # the last run wrote it until moments before its end
             self._quiet_since = min(clock.now(), folder.activity.stat().st_mtime + 2)
-        give_order(folder, Order.RUN)
         self._show(self._activity)
 
     async def run(self, settings: Settings) -> None:
@@ -79,14 +83,17 @@ class Session:
                     f"Cannot write to {self._folder.path}: {error.strerror}. Mend that and resume; no page is lost."
                 )
             log.info("The crawl failed: %s", error, exc_info=None if isinstance(error, CorpusmithError) else error)
-            self._show(Activity(State.FAILED, str(error)))
+            self._show(self._with_failures(Activity(State.FAILED, str(error), parked=self._parked)))
             raise error from None
+        ending = self._with_failures(ending)
         log.info("The crawl has %s. %s", ending.state, ending.note)
         self._show(ending)
 
     async def _supervised(self, settings: Settings) -> Activity:
         """Runs the engine once, passing orders in and reports out."""
-        self._activity = Activity(State.STARTING)
+        if self._order() is Order.STOP:
+            return Activity(State.STOPPED, RESUME_NOTE, parked=self._parked)
+        self._activity = Activity(State.STARTING, parked=self._parked)
         running = asyncio.create_task(self._run_engine(settings))
         try:
             while not (await asyncio.wait([running], timeout=_REPORT_SECONDS))[0]:
@@ -95,7 +102,7 @@ class Session:
                     if outage and self._order() is Order.STOP:
                         raise CorpusmithError(f"{outage} Stopped without a last commit; resume loses nothing.")
                     if outage or not self._crawl:
-                        return Activity(State.STOPPED, RESUME_NOTE)
+                        return Activity(State.STOPPED, RESUME_NOTE, parked=self._parked)
                     self._crawl.stop()
                 await asyncio.to_thread(self._show, self._crawl.activity() if self._crawl else self._activity)
             return running.result()
@@ -108,12 +115,25 @@ class Session:
         """A crawl that has run before waits for its database. At its start, the user is there to be told."""
         while True:
             try:
-                return await self._open_and_crawl(settings)
+                ending = await self._open_and_crawl(settings)
+                if not await self._has_moved_sites(ending, settings):
+                    return ending
+                continue
             except DatabaseAwayError as error:
                 if not self._has_crawled:
                     raise
                 self._activity = Activity(State.STARTING, database_note(str(error)))
             await asyncio.sleep(1)
+
+    async def _has_moved_sites(self, ending: Activity, settings: Settings) -> bool:
+        """Workers and nodes get the crawl's sites when they start, so a new one is added between two runs."""
+        counters = self._folder.manifest().counters
+        has_refused = counters.get(f"outcome:{Outcome.OUT_OF_SCOPE}")
+        if ending.state is not State.FINISHED or settings.limit_reached(counters) or not has_refused:
+            return False
+        self._crawl, self._parked, self._quiet_since = None, ending.parked, clock.now()
+        async with open_store(self._folder, settings.login, settings.file_size) as store:
+            return await add_moved_sites(settings, self._folder, store)
 
     async def _open_and_crawl(self, settings: Settings) -> Activity:
         async with open_store(self._folder, settings.login, settings.file_size) as store:
@@ -166,6 +186,14 @@ class Session:
     def _on_seeded(self, count: int) -> None:
         self._activity = Activity(State.STARTING, f"Loading start URLs: {count:,} so far.")
 
+    def _with_failures(self, ending: Activity) -> Activity:
+        with suppress(CorpusmithError, OSError):  # a crawl may have failed for want of its manifest
+            failures = failure_note(self._folder.manifest().counted("outcome"), ending.parked, self._folder.path)
+            return replace(ending, note=f"{ending.note} {failures}".strip())
+        return ending
+
     def _show(self, activity: Activity) -> None:
+        if activity.state is not State.STARTING:
+            self._parked = activity.parked
         publish(self._folder, replace(activity, pid=os.getpid()))
         self._growth.note(activity.state)

@@ -1,59 +1,48 @@
 """The life of a URL, from leaving the queue to having an outcome."""
 
+import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
-from corpusmith.corpus_io.urls import as_requested, normalise, origin_of
+from corpusmith.corpus_io.urls import origin_of
 from corpusmith.corpus_io.work import Link, Role, Visit
-from corpusmith.crawler import clock, responses
+from corpusmith.crawler import clock
 from corpusmith.crawler.admission import Admission
 from corpusmith.crawler.backlog import Backlog
+from corpusmith.crawler.downloader import Downloader, SiteRules
 from corpusmith.crawler.gate import Gate
-from corpusmith.crawler.hosts import health
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
+from corpusmith.crawler.hosts.health import TRIES, retry_time
 from corpusmith.crawler.hosts.host import Host
-from corpusmith.crawler.hosts.robots import RobotsRules
-from corpusmith.crawler.judging.policy import Judgement, judged
-from corpusmith.crawler.judging.workers import WorkerPool
+from corpusmith.crawler.hosts.likeness import NO_PAGE, is_text
 from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.net.fetcher import Errand, Fetcher, Response
+from corpusmith.crawler.net.fetcher import Errand
 from corpusmith.crawler.page.download import Download
+from corpusmith.crawler.prober import Finding, Prober
 from corpusmith.crawler.rules.settings import Settings
-
-if TYPE_CHECKING:
-    from corpusmith.crawler.rendering.renderer import Renderer
 
 log = logging.getLogger(__name__)
 
 # A 429 is about our pace, not about the page.
 _TRIES_WHEN_TOO_FAST = 10
-# A site names its main feeds on its first pages. Later ones are mostly the comments of one article.
-_PAGES_SEARCHED_FOR_FEEDS = 10
-_OUTCOMES_OF_LISTS = (Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.REDIRECT)
-
-
-class _Leave(NamedTuple):
-    robots: RobotsRules
-    signal: Outcome | None
-    is_tdm_reserved: bool
+_OUTCOMES_OF_LISTS = (Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.REDIRECT, Outcome.OUT_OF_SCOPE)
 
 
 @dataclass(frozen=True, slots=True)
 class Visitor:
+    """Takes each link to one call of `on_finished`, or puts it back. A host's health may hold a visit on the way."""
+
     settings: Settings
     admission: Admission
     page_budget: Gate
     doorkeeper: Doorkeeper
-    fetcher: Fetcher
-    workers: WorkerPool[Download, Judgement]
+    downloader: Downloader
+    prober: Prober
     backlog: Backlog
-    spawn: Callable[[Coroutine[None, None, None]], object]
+    spawn: Callable[[Coroutine[None, None, None]], asyncio.Task[None]]
     on_finished: Callable[[Visit], None]
-    renderer: "Renderer | None"
 
     async def visit(self, host: Host, link: Link) -> None:
         """Returns when the host is free for its next link; parsing goes on meanwhile."""
@@ -67,57 +56,54 @@ class Visitor:
         except Exception as error:  # whatever one site does, the crawl goes on
             log.exception("Fault while fetching %s", link.url)
             result = Visit(link, Outcome.INTERNAL_ERROR, repr(error), requested=False)
+        if host.has_unsaved_wait:
+            self.backlog.checkpoint(host.id, at_once=True)
         if result is None:
             host.put_back(link)
             host.site.pages -= 1
             self.backlog.exchanges += errand.exchanges or ()
-        elif isinstance(result, Visit):
+        elif isinstance(result, Visit) and not result.likeness:
             self._finish(host, result, errand)
-        elif host.is_in_doubt:  # this page's verdict may spare the next request
-            await self._judge(host, link, result, errand)
+        elif host.is_in_doubt or (isinstance(result, Visit) and (is_failure(result.outcome) or not host.is_judging)):
+            await self._judge(host, link, result, errand, host.judging)  # this verdict may spare the next request
         else:
-            self.spawn(self._judge(host, link, result, errand))
+            host.judging = self.spawn(self._judge(host, link, result, errand, host.judging))
+
+    async def settle(self, host: Host) -> None:
+        """Decides on the held visits of a host that will not answer again soon."""
+        if host.judging:
+            await host.judging
+        await self._examine(host, at_end=not (host.has_more and host.health.lone_visit))
+        if host.must_leave:
+            self._queue_again(host, host.health.postpone())
+        self.stop_holding(host)
+
+    def stop_holding(self, host: Host) -> None:
+        """Lets the current streak's visits go to the commit without a verdict."""
+        self._enter(host, host.health.give_up_holding())
+
+    @property
+    def _budget_is_spent(self) -> bool:
+        return bool(self.settings.max_pages) and self.page_budget.taken >= self.page_budget.places
 
     async def _fetch(self, host: Host, link: Link, errand: Errand) -> Download | Visit | None:
         """Something to parse, or the end of this visit, or None if the link has to wait for its host."""
-        if not isinstance(leave := await self._leave_to_ask(host, link, errand), _Leave):
-            return leave
+        if not isinstance(rules := await self._site_rules(host, link, errand), SiteRules):
+            return rules
         await clock.sleep_until(host.pace.free_at)  # first, so that a slow host does not sit on the last of MaxPages
+        if self._budget_is_spent:
+            await self.settle(host)
+            if host.must_leave:
+                return None
         await self.page_budget.enter(errand.priority)
         try:
-            if self.renderer and self.renderer.wants(link.url):
-                return await self._render(self.renderer, host, link, leave, errand)
-            response = await self._request(link, leave.robots, errand)
-        except FetchError as error:
-            return Visit(link, error.outcome, error.detail)
+            return await self.downloader.download(host, link, rules, errand)
         except Exception:
             self.page_budget.leave()
             raise
-        return self._content(host, link, leave, response)
 
-    async def _render(
-        self, renderer: "Renderer", host: Host, link: Link, leave: _Leave, errand: Errand
-    ) -> Download | Visit:
-        """The host's next link waits meanwhile, as the page's own requests take the host's turns."""
-        async with renderer.place(errand.priority):
-            response = await self._request(link, leave.robots, errand)
-            if isinstance(content := self._content(host, link, leave, response), Visit):
-                return content
-            return await renderer.render(link, response, content, leave.robots, errand.priority)
-
-    def _content(self, host: Host, link: Link, leave: _Leave, response: Response) -> Download | Visit:
-        return responses.without_content(link, self.settings.reads_documents, response) or Download.of(
-            link.url,
-            response.headers,
-            response.body,
-            reserved_by_tdm_file=leave.is_tdm_reserved,
-            reservation=leave.signal,
-            is_url_list=responses.is_url_list(link, response.headers.get("Content-Type", "")),
-            wants_feeds=host.visited_ever < _PAGES_SEARCHED_FOR_FEEDS,
-        )
-
-    async def _leave_to_ask(self, host: Host, link: Link, errand: Errand) -> _Leave | Visit | None:
-        """From the site's own rules and its health. Otherwise a refusal, or None if the link has to wait."""
+    async def _site_rules(self, host: Host, link: Link, errand: Errand) -> SiteRules | Visit | None:
+        """A refusal in their place, or None if the link has to wait."""
         try:
             robots = await self.doorkeeper.rules_for(host, link, errand)
         except FetchError as error:
@@ -125,75 +111,90 @@ class Visitor:
         if robots is None:
             return None
         if not robots.allows(link.url):
+            if self.doorkeeper.has_closed_all(host, link, robots):
+                host.park("robots.txt now disallows every URL")
+                return None
             return _unasked(link, Outcome.ROBOTS, f"{origin_of(link.url)}/robots.txt")
         signal = None if robots.allows_training(link.url) else Outcome.CONTENT_SIGNAL
         if signal and robots.reserves_all(link.url) and not (self.settings.keeps_reserved or link.depth == 0):
             return _unasked(link, signal)
         # Each of the next steps may send a request, whose answer may send the host away.
-        if not host.must_leave and health.is_suspect(host):
-            self.backlog.requeued += await health.examine(host, partial(self._probe, host, link, robots, errand))
+        if host.health.suspect():
+            await self._examine(host, at_end=False)
         reserved = None if host.must_leave else await self.doorkeeper.is_tdm_reserved(host, link, robots, errand)
-        return None if reserved is None or host.must_leave else _Leave(robots, signal, reserved)
+        return None if reserved is None or host.must_leave else SiteRules(robots, signal, reserved)
 
-    async def _request(self, link: Link, robots: RobotsRules, errand: Errand) -> Response:
-        limit = partial(responses.body_limit, link, self.settings.reads_documents)
-        response = await self.fetcher.fetch(link.url, limit, errand)
-        # A server may insist on its own spelling, such as one with a session id.
-        is_respelled = response.location is not None and normalise(response.location, link.url) == link.url
-        if is_respelled and robots.allows(spelling := str(as_requested(str(response.location), link.url))):
-            return await self.fetcher.fetch(spelling, limit, errand)
-        return response
+    async def _examine(self, host: Host, *, at_end: bool) -> None:
+        if host.judging:
+            await host.judging
+        while not host.must_leave and (streak := host.health.suspect(at_end=at_end)):
+            host.is_probed = True
+            try:
+                finding = await self.prober.examine(host, streak)
+            except Exception:
+                log.exception("Fault while probing %s", host.name)
+                finding = Finding.GENUINE
+            host.is_probed = False
+            if finding is Finding.GENUINE:
+                self._enter(host, host.health.acquit(streak))
+            else:
+                host.health.convict(streak)
+                self.backlog.requeued += streak.committed
+                self._queue_again(host, streak.held)
 
-    async def _probe(self, host: Host, waiting: Link, robots: RobotsRules, errand: Errand) -> str:
-        """The outcome of a page that worked before, or else of the site's front page."""
-        origin = origin_of(waiting.url)
-        choices = (url for url in (host.last_good_url, f"{origin}/") if url.startswith(f"{origin}/"))
-        allowed = (url for url in choices if robots.allows(url) and not self.admission.scope.exclusion(url))
-        link = waiting._replace(url=next(allowed, f"{origin}/robots.txt"), role=Role.PAGE)
-        with_documents = self.settings.reads_documents
-        try:
-            response = await self.fetcher.fetch(link.url, partial(responses.body_limit, link, with_documents), errand)
-        except FetchError as error:
-            return error.outcome
-        download = Download.of(link.url, response.headers, response.body)
-        return (
-            responses.without_content(link, with_documents, response) or await judged(self.workers, download)
-        ).outcome
-
-    async def _judge(self, host: Host, link: Link, download: Download, errand: Errand) -> None:
-        verdict = await judged(self.workers, download)
-        visit = Visit(
-            link._replace(role=Role.LIST) if download.is_url_list else link,
-            verdict.outcome,
-            verdict.detail,
-            wire_bytes=len((download.rendered_from[0] if download.rendered_from else download).body),
-            document=verdict.document,
-            links=verdict.links,
-            leads=verdict.leads,
-            lists=verdict.lists,
-        )
-        self.backlog.cuts += verdict.cuts
+    async def _judge(
+        self, host: Host, link: Link, result: Download | Visit, errand: Errand, earlier: asyncio.Task[None] | None
+    ) -> None:
+        visit = result if isinstance(result, Visit) else await self.downloader.judge(link, result)
+        if earlier:  # streaks are in the order of the requests
+            await earlier
         self._finish(host, visit, errand)
 
     def _finish(self, host: Host, visit: Visit, errand: Errand) -> None:
-        link, tries = visit.link, visit.link.tries + 1
-        patience = _TRIES_WHEN_TOO_FAST if visit.outcome == http_outcome(429) else health.TRIES
+        tries = visit.link.tries + 1
+        patience = _TRIES_WHEN_TOO_FAST if visit.outcome == http_outcome(429) else TRIES
         if visit.requested and may_pass(visit.outcome) and tries < patience:
-            visit = visit._replace(retry_at=health.retry_time(self.settings.delay, tries))
-        if visit.requested and link.role != Role.LIST:
-            health.note_answer(host, visit)
-        elif visit.requested and not (visit.outcome in _OUTCOMES_OF_LISTS or is_failure(visit.outcome)):
-            visit = visit._replace(outcome=Outcome.NO_SITEMAP, detail=f"{visit.outcome} {visit.detail}".strip())
-        if visit.counts_as_visited:
-            host.visited_ever += 1
-            host.visited += 1
-        else:
-            host.site.pages -= 1
-            if visit.requested:
-                self.page_budget.leave()
-        if host.yield_:
-            host.yield_.judged(visit)
-        self.on_finished(visit._replace(exchanges=errand.exchanges) if errand.exchanges else visit)
+            visit = visit._replace(retry_at=retry_time(self.settings.delay, tries))
+        host.unanswered -= 1
+        self._enter(host, host.health.add(visit._replace(exchanges=errand.exchanges) if errand.exchanges else visit))
+        if not (host.window or host.has_more or host.unanswered) and self._need_not_wait(host):
+            self.stop_holding(host)
+
+    def _need_not_wait(self, host: Host) -> bool:
+        """For a host with nothing more to ask. A page that leads to new URLs is hardly a notice."""
+        if not (visit := host.health.lone_visit):
+            return False
+        if visit.likeness != NO_PAGE and self.backlog.has_new_link(visit):
+            return True
+        return host.uncommitted == 1 and not host.health.suspect(at_end=True)
+
+    def _queue_again(self, host: Host, visits: Iterable[Visit]) -> None:
+        """At the back, so that a parked host is next tried with other URLs."""
+        for visit in visits:
+            link = visit.link._replace(tries=0) if host.parked_because else visit.link
+            # In a WARC file, a notice would stand for the page.
+            exchanges = () if is_text(visit.likeness) else visit.exchanges
+            outcome = visit.outcome if visit.likeness == NO_PAGE else Outcome.QUEUED
+            again = Visit(link, outcome, wire_bytes=visit.wire_bytes, exchanges=exchanges, retry_at=clock.now())
+            self._enter(host, [again])
+
+    def _enter(self, host: Host, visits: Iterable[Visit]) -> None:
+        for visit in visits:
+            is_list = visit.link.role == Role.LIST and visit.requested and visit.retry_at is None
+            if is_list and not (visit.outcome in _OUTCOMES_OF_LISTS or is_failure(visit.outcome)):
+                visit = visit._replace(outcome=Outcome.NO_SITEMAP, detail=f"{visit.outcome} {visit.detail}".strip())
+            if visit.counts_as_visited:
+                host.visited_ever += 1
+                host.visited += 1
+            else:
+                host.site.pages -= 1
+                if visit.requested:
+                    self.page_budget.leave()
+            if host.yield_:
+                host.yield_.judged(visit)
+            self.on_finished(visit)
+        if host.health.is_unsaved:
+            self.backlog.checkpoint(host.id)
 
 
 def _unasked(link: Link, outcome: str, detail: str = "") -> Visit:

@@ -171,6 +171,18 @@ def test_watch_shows_the_nodes_and_stop_ends_them_with_all_committed(web, crawle
     wait_until(lambda: not crawler.processes(), "the local Ray to end")
 
 
+def test_a_stop_that_comes_while_ray_starts_is_obeyed(site, crawler):
+    urls = site.tree(3)
+    for command in (["start", crawler.configure(site.url())], ["resume", crawler.folder]):
+        running = crawler.spawn(*command, "--nodes", 3)
+        running.until(lambda: "Starting 3 nodes" in running.err, "Ray's start")  # noqa: B023
+        assert crawler.run("stop", crawler.folder).out.startswith("Stopped")
+        running.wait()
+    assert not site.log
+    crawler.resume()
+    assert_whole(crawler, urls)
+
+
 def test_a_crawl_whose_ray_is_gone_says_so_and_ends(site, crawler):
     running = crawler.spawn("start", crawler.configure(site.tree(2000)[0], Delay=0.2), "--nodes", 1)
     running.until(lambda: nodes_of(crawler) and crawler.stats()["stored"], "a working node")

@@ -24,7 +24,7 @@ BASE = "https://example.test/a/b?q=1"
         ("http://example.test/?", "http://example.test/"),
         ("http://example.test/?utm_source=x&id=5&fbclid=y&gclid=z", "http://example.test/?id=5"),
         ("http://example.test/a;jsessionid=1A2B?PHPSESSID=ff", "http://example.test/a"),
-        ("http://example.test/?sid=" + "0f" * 16, "http://example.test/"),
+        ("http://example.test/?sessid=" + "0f" * 16, "http://example.test/"),
         (" http://example.test/a\n\tb ", "http://example.test/ab"),
         ("http://0x7f.1/", "http://127.0.0.1/"),
         ("../c", "https://example.test/c"),

@@ -174,9 +174,9 @@ def test_each_redirect_hop_meets_the_filters_robots_and_the_address_rule(web, cr
         "non-public-address": private.page("/in/"),
     }
     for name, target in targets.items():
-        site[f"/{name}"], site[f"/in/via-{name}/"] = redirect(f"/in/via-{name}/"), redirect(target)
+        site[f"/in/{name}/"], site[f"/in/via-{name}/"] = redirect(f"/in/via-{name}/"), redirect(target)
 
-    crawler.crawl(*(site.url(f"/{name}") for name in targets), RexExp="/in/", Exclude="/in/excluded")
+    crawler.crawl(site.page("/", [f"/in/{name}/" for name in targets]), RexExp="/in/", Exclude="/in/excluded")
 
     assert {crawler.outcome(target): target for target in targets.values()} == targets
     assert private.log == [] and not {site.url(path) for path in site.paths} & set(targets.values())

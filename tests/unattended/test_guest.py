@@ -1,5 +1,6 @@
 """Backing off, parking, and the operator's answers to a ban or a complaint."""
 
+import signal
 import time
 from email.utils import formatdate
 
@@ -71,7 +72,11 @@ def test_a_host_that_shuts_us_out_is_parked_and_loses_no_page(crawler, web, site
     }
     site["/"] = in_turn(article(site.url(), urls), lambda _: ban if banned else article(site.url(), urls))
 
-    result = crawler.crawl(site.url(), other.page("/"))
+    running = crawler.begin(site.url(), other.page("/"))
+    if isinstance(ban, Raw):  # the crawl would stay up for a server that may be restarting
+        running.until(lambda: "it is parked" in crawler.stats().get("note", ""), "the parking")
+        running.signal(signal.SIGTERM)
+    result = running.wait()
 
     assert "Parked hosts: 1" in result.err
     assert crawler.stats()["queued"] >= 26
@@ -173,8 +178,8 @@ def test_failures_and_backoff_are_remembered_while_a_host_is_put_away():
     settings = Settings(TargetPath="corpus")
     records = HostRecords(settings, Politeness(1, 0, 1), Doorkeeper(None, None, None, 1, 0), 0)
     host = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, "", False), 0)
-    host.earlier_failures, host.pace.backoff, host.origins["http://a.cz"] = 4, 8, Origin(failures=3)
+    host.health.streak.answers, host.pace.backoff, host.origins["http://a.cz"] = 4, 8, Origin(failures=3)
     memory = records.release(host).memory
     del host
     again = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, memory, False), 0)
-    assert (again.failures, again.pace.backoff, again.origins["http://a.cz"].failures) == (4, 8, 3)
+    assert (again.health.streak.answers, again.pace.backoff, again.origins["http://a.cz"].failures) == (4, 8, 3)

@@ -22,6 +22,7 @@ from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.crawler.cluster.node import Assignment, Node
 from corpusmith.crawler.garbage import collect_rarely
+from corpusmith.crawler.reports.activity import Order, standing_order
 from corpusmith.crawler.rules.settings import Settings, available_cores
 
 _START_SECONDS, _CONNECT_SECONDS, _FILE_SECONDS = 120, 5, 5
@@ -131,23 +132,31 @@ def started_nodes(
             probe.touch()
             actor = ray.remote(**_ACTOR_OPTIONS)(NodeActor)
             nodes = Nodes([actor.remote(index + 1, open_log) for index in range(count)], folder, probe)
-            asyncio.run(_check_all(nodes, settings.login))
+            asyncio.run(_check_all(nodes, settings.login, folder))
             yield nodes
         finally:
             probe.unlink(missing_ok=True)
 
 
-async def _check_all(nodes: Nodes, login: MySQLLogin) -> None:
+async def _check_all(nodes: Nodes, login: MySQLLogin, folder: CorpusFolder) -> None:
+    """Gives up on an order to stop, which the session then obeys."""
+
     async def check(index: int) -> None:
         while (place := await nodes.place_of(index, login)) is None:
             await asyncio.sleep(0.5)
         if isinstance(place, str):
             raise WrongCallError(place)
 
-    try:
-        await asyncio.wait_for(asyncio.gather(*map(check, range(len(nodes)))), _START_SECONDS)
-    except TimeoutError:
-        raise CorpusmithError(f"Ray did not start the nodes in {_START_SECONDS} s. See `ray status`.") from None
+    checks = asyncio.gather(*map(check, range(len(nodes))))
+    deadline = time.monotonic() + _START_SECONDS
+    while not (await asyncio.wait([checks], timeout=0.25))[0]:
+        if standing_order(folder) is Order.STOP:
+            checks.cancel()
+            await asyncio.gather(checks, return_exceptions=True)
+            return
+        if time.monotonic() > deadline:
+            raise CorpusmithError(f"Ray did not start the nodes in {_START_SECONDS} s. See `ray status`.")
+    checks.result()
 
 
 @contextmanager

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from corpusmith.corpus_io.outcomes import Outcome, http_outcome
+from corpusmith.corpus_io.outcomes import Outcome, may_pass
 from corpusmith.corpus_io.urls import normalise, origin_of
-from corpusmith.corpus_io.work import Discovery, Link, RobotsFile
+from corpusmith.corpus_io.work import Discovery, Link, RobotsFile, Role
 from corpusmith.crawler import clock
 from corpusmith.crawler.backlog import Backlog
 from corpusmith.crawler.hosts import tdmrep
-from corpusmith.crawler.hosts.health import TRIES, park, retry_time
+from corpusmith.crawler.hosts.health import TRIES, retry_time
 from corpusmith.crawler.hosts.host import Host, Origin
+from corpusmith.crawler.hosts.likeness import GUESSED_SITEMAP
 from corpusmith.crawler.hosts.robots import RobotsRules, rules_in
 from corpusmith.crawler.hosts.site_files import NO_FILE, fetch_site_file
 from corpusmith.crawler.net.failures import FetchError
@@ -18,6 +19,9 @@ from corpusmith.crawler.rules.scope import Scope
 
 ROBOTS_SECONDS = 86_400
 _CLOSED_SECONDS = 3600
+# With more, a day's turns go to robots.txt and tdmrep.json.
+_LONGEST_CRAWL_DELAY = ROBOTS_SECONDS / 3
+_ANY_PATH = "/8c1f0b7e"
 
 
 class Doorkeeper:
@@ -25,11 +29,13 @@ class Doorkeeper:
         """A robots.txt from before `fresh_from` is fetched again, but its Crawl-delay holds for that request."""
         self._fetcher, self._backlog, self._scope = fetcher, backlog, scope
         self._delay, self._fresh_from = delay, fresh_from
+        self._robots_seconds = max(ROBOTS_SECONDS, 4 * delay)
 
     def adopt(self, host: Host, robots_files: list[RobotsFile]) -> None:
         for file in robots_files:
-            fresh = file.fetched_at >= self._fresh_from
-            host.origins[file.origin] = Origin(file, file.fetched_at + ROBOTS_SECONDS if fresh else 0)
+            # What a host said of its rules while it gave no pages may have been a part of the outage.
+            fresh = file.fetched_at >= max(self._fresh_from, host.last_parked_at)
+            host.origins[file.origin] = Origin(file, file.fetched_at + self._robots_seconds if fresh else 0)
         self._set_delay(host)
 
     async def rules_for(self, host: Host, link: Link, errand: Errand) -> RobotsRules | None:
@@ -46,13 +52,27 @@ class Doorkeeper:
                 self._failed(host, origin, error)
             else:
                 file = RobotsFile(host.id, name, clock.now(), body)
-                origin = host.origins[name] = Origin(file, file.fetched_at + ROBOTS_SECONDS)
+                origin = host.origins[name] = Origin(file, file.fetched_at + self._robots_seconds)
                 self._backlog.robots_files.append(file)
-                self._backlog.sitemaps += (Discovery(url, link.depth + 1) for url in self._sitemaps(name, body))
+                self._backlog.sitemaps += (Discovery(url, link.depth + 1) for url in self._sitemaps(link, body))
                 self._set_delay(host)
         if origin.closed_by:
             raise FetchError(origin.closed_by.outcome, origin.closed_by.detail)
-        return rules_in(origin.robots.compressed_body) if origin.robots and not origin.failures else None
+        if not origin.robots or origin.failures:
+            return None
+        rules = rules_in(origin.robots.compressed_body)
+        if rules.crawl_delay > max(_LONGEST_CRAWL_DELAY, self._delay):
+            host.park(f"its Crawl-delay is over {_LONGEST_CRAWL_DELAY / 3600:g} hours", at_least=rules.crawl_delay)
+            return None
+        return rules
+
+    def has_closed_all(self, host: Host, refused: Link, robots: RobotsRules) -> bool:
+        """Whether an origin that has given pages now disallows those, all that waits, and any other path."""
+        origin = origin_of(refused.url)
+        given = [canary.url for canary in host.health.canaries if origin_of(canary.url) == origin]
+        if not given or robots.allows(origin + _ANY_PATH) or all(map(robots.allows, given)):
+            return False
+        return not any(robots.allows(link.url) for link in host.window if origin_of(link.url) == origin)
 
     async def is_tdm_reserved(self, host: Host, link: Link, robots: RobotsRules, errand: Errand) -> bool | None:
         """What the origin's tdmrep.json says of a link that `rules_for` has passed. None if the link must wait."""
@@ -63,23 +83,26 @@ class Doorkeeper:
             try:
                 if robots.allows(url):
                     body = await fetch_site_file(self._fetcher.fetch, url, errand, self._backlog.cuts.append)
-            except FetchError as error:
+            except FetchError:
                 origin.tdmrep_failures += 1
                 # By the protocol, a site that does not give the file has none.
-                if error.outcome != http_outcome(500) and origin.tdmrep_failures < TRIES:
+                if origin.tdmrep_failures < TRIES:
                     origin.retry_at = retry_time(self._delay, origin.tdmrep_failures)
                     return None
             origin.robots = replace(origin.robots, compressed_tdmrep=body)
             self._backlog.robots_files.append(origin.robots)
         return tdmrep.is_reserved(body, link.url)
 
-    def _sitemaps(self, origin: str, robots_body: bytes) -> list[str]:
-        rules = rules_in(robots_body)
-        named = [url for text in [*rules.sitemaps, "/sitemap.xml"] if (url := normalise(text, origin))]
+    def _sitemaps(self, link: Link, robots_body: bytes) -> list[str]:
+        """They may lie on any host. One that only keeps another's sitemap is not asked for its own."""
+        if link.role == Role.LIST and self._scope.refusal(link.url) and not self._scope.start_sites.has_site(link.url):
+            return []
+        origin, rules = origin_of(link.url), rules_in(robots_body)
+        named = [url for text in [*rules.sitemaps, GUESSED_SITEMAP] if (url := normalise(text, origin))]
         return [
             url
             for url in dict.fromkeys(named)
-            if self._scope.follows_list(url, f"{origin}/") and (origin_of(url) != origin or rules.allows(url))
+            if not self._scope.exclusion(url) and (origin_of(url) != origin or rules.allows(url))
         ]
 
     def _failed(self, host: Host, origin: Origin, error: FetchError) -> None:
@@ -92,10 +115,11 @@ class Doorkeeper:
         if not origin.robots and (refused or (out_of_tries and another_works)):
             origin.closed_by, origin.checked_until = error, clock.now() + _CLOSED_SECONDS
         elif out_of_tries:
-            park(host, f"robots.txt: {error}")
+            host.park(f"robots.txt: {error}", may_pass=may_pass(error.outcome))
         else:
             origin.retry_at = retry_time(self._delay, origin.failures)
 
     def _set_delay(self, host: Host) -> None:
         files = (origin.robots for origin in host.origins.values() if origin.robots)
-        host.pace.delay = max([self._delay, *(rules_in(file.compressed_body).crawl_delay for file in files)])
+        asked_for = (rules_in(file.compressed_body).crawl_delay for file in files)
+        host.pace.delay = max([self._delay, *(delay for delay in asked_for if delay <= _LONGEST_CRAWL_DELAY)])

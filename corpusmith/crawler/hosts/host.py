@@ -1,19 +1,28 @@
 """A host while the scheduler holds it: a window of its queue, and what is known of its health."""
 
 import asyncio
+import logging
 from collections import deque
 from dataclasses import dataclass, field
 
 from corpusmith.corpus_io.hosts import PUT_BACK_BY
 from corpusmith.corpus_io.urls import origin_of
-from corpusmith.corpus_io.work import Link, RobotsFile, Visit
+from corpusmith.corpus_io.work import Link, RobotsFile
 from corpusmith.crawler import clock
+from corpusmith.crawler.hosts.health import Health, parking_seconds
 from corpusmith.crawler.hosts.host_yield import HostYield
+from corpusmith.crawler.hosts.robots import RobotsRules, rules_in
 from corpusmith.crawler.hosts.traps import HostTraps, Run
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.politeness import Pace
 
+log = logging.getLogger(__name__)
+
 _LONG_WAIT_SECONDS = 120
+
+
+def is_far_off(moment: float) -> bool:
+    return moment > clock.now() + _LONG_WAIT_SECONDS
 
 
 @dataclass(slots=True)
@@ -55,17 +64,24 @@ class Host:
     """The database may hold links past the window."""
     uncommitted: int = 0
     """Links that left the window and are still in the database's queue."""
+    unanswered: int = 0
+    """Those of them that are being fetched or parsed."""
     task: asyncio.Task[None] | None = None
+    judging: asyncio.Task[None] | None = None
+    """The last of its pages that was left to be parsed meanwhile. It ends after the earlier ones."""
     visited: int = 0
     """Since the scheduler took it."""
-    failed_in_a_row: list[Visit] = field(default_factory=list)
-    earlier_failures: int = 0
-    """In the same row, before the scheduler took it."""
-    false_alarms: int = 0
-    last_good_url: str = ""
+    health: Health = field(default_factory=Health)
+    is_probed: bool = False
+    needs_cookies: bool = False
+    chains_in_vain: int = 0
+    """Chains of redirects in a row that were followed, and did not come back."""
+    saved_wait: float = 0
+    """The end of the last Retry-After that the database knows of."""
     away_until: float = 0
     """If set, the host goes back to the database until then."""
     parked_because: str = ""
+    last_parked_at: float = 0
 
     @property
     def is_settled(self) -> bool:
@@ -76,13 +92,17 @@ class Host:
         return bool(self.window or self.has_more or not self.is_settled)
 
     @property
-    def failures(self) -> int:
-        return self.earlier_failures + len(self.failed_in_a_row)
+    def is_judging(self) -> bool:
+        return bool(self.judging and not self.judging.done())
+
+    @property
+    def has_unsaved_wait(self) -> bool:
+        return self.pace.held_until > self.saved_wait and self.pace.held_until > clock.now()
 
     @property
     def must_wait_long(self) -> bool:
         """Then it gives up its place in the scheduler."""
-        return self.pace.free_at > clock.now() + _LONG_WAIT_SECONDS
+        return is_far_off(self.pace.free_at)
 
     @property
     def must_leave(self) -> bool:
@@ -90,7 +110,21 @@ class Host:
 
     @property
     def is_in_doubt(self) -> bool:
-        return bool(self.failures or (self.yield_ and self.yield_.is_unproven))
+        return self.health.is_in_doubt or bool(self.yield_ and self.yield_.is_unproven)
+
+    def park(self, reason: str, *, may_pass: bool = False, at_least: float = 0) -> None:
+        """Leaves it alone with its queue kept."""
+        if self.health.has_given_page:
+            self.times_parked, self.health.has_given_page = 0, False
+        seconds = max(parking_seconds(self.times_parked, may_pass=may_pass), at_least)
+        self.times_parked, self.last_parked_at = self.times_parked + 1, clock.now()
+        self.parked_because, self.away_until = reason, clock.now() + seconds
+        log.info("parked %s for %g min: %s", self.name, seconds / 60, reason)
+
+    def robots_for(self, url: str) -> RobotsRules | None:
+        """The last rules that the URL's origin gave, however old."""
+        origin = self.origins.get(origin_of(url))
+        return rules_in(origin.robots.compressed_body) if origin and origin.robots else None
 
     def priority_of(self, link_id: int) -> int:
         return link_id + (PUT_BACK_BY if self.yield_ and self.yield_.is_put_back else 0)
@@ -105,9 +139,11 @@ class Host:
             if self.due_at(link) <= now:
                 del self.window[index]
                 self.uncommitted += 1
+                self.unanswered += 1
                 return link
         return None
 
     def put_back(self, link: Link) -> None:
         self.window.insert(sum(other.id < link.id for other in self.window), link)
         self.uncommitted -= 1
+        self.unanswered -= 1

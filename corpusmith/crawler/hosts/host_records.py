@@ -13,6 +13,7 @@ from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import site_of
 from corpusmith.corpus_io.work import Batch, ClaimedHost, Receipt, ReleasedHost, Role
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
+from corpusmith.crawler.hosts.health import Health
 from corpusmith.crawler.hosts.host import Host, Origin, Site
 from corpusmith.crawler.hosts.host_yield import HostYield
 from corpusmith.crawler.hosts.traps import HostTraps
@@ -51,7 +52,11 @@ class HostRecords:
         host_yield = HostYield(claimed.debt, **memory.get("yield", {})) if self._settings.languages else None
         traps = HostTraps(memory.get("traps"), is_off=claimed.traps_are_off)
         host = Host(claimed.id, claimed.name, pace, site, traps, host_yield, claimed.times_parked, claimed.visited)
-        host.earlier_failures, host.false_alarms, host.last_good_url = memory.get("health", (0, 0, ""))
+        # The operator ends a wait by setting the host's time back.
+        pace.held_until = host.saved_wait = max(pace.held_until, min(memory.get("wait", 0), claimed.next_allowed))
+        last_good_url = memory.get("health", [""])[-1]  # as 0.3.0 saved it
+        host.health = Health(memory.get("streaks", {"canaries": [[last_good_url]] if last_good_url else []}))
+        host.last_parked_at = memory.get("parked_at", 0)
         self._doorkeeper.adopt(host, claimed.robots_files)
         for origin_name, (failures, tdmrep_failures) in memory.get("origins", {}).items():
             origin = host.origins.setdefault(origin_name, Origin())
@@ -65,12 +70,20 @@ class HostRecords:
         memory = {
             "backoff": host.pace.backoff * counts_on,
             "traps": host.traps.saved(),
-            "health": (host.failures * counts_on, host.false_alarms, host.last_good_url),
+            "wait": host.pace.held_until,
+            "parked_at": host.last_parked_at,
+            "streaks": host.health.saved(),
             "origins": {name: (o.failures, o.tdmrep_failures) for name, o in islice(failing.items(), _ORIGINS_KEPT)},
             "yield": {name: getattr(host.yield_, name) for name in _YIELD_KEPT} if host.yield_ else {},
         }
         next_allowed = max(host.pace.free_at, host.away_until)
-        return ReleasedHost(host.name, next_allowed, host.times_parked, host.parked_because, json.dumps(memory))
+        times_parked = 0 if host.health.has_given_page else host.times_parked
+        return ReleasedHost(host.name, next_allowed, times_parked, host.parked_because, json.dumps(memory))
+
+    def checkpoint(self, host: Host) -> ReleasedHost:
+        """The same for a host that stays, in case the crawl is killed."""
+        host.saved_wait, host.health.is_unsaved = host.pace.held_until, False
+        return self.release(host)
 
     @property
     def sites(self) -> Mapping[str, Site]:

@@ -46,9 +46,14 @@ class HostYield:
     def is_put_back(self) -> bool:
         return self.standing >= PUT_BACK_DEBT
 
-    def admits(self, link: Link) -> bool:
-        """A low-yield host is asked only for leads, and for one page from each of a few sections not tried yet."""
+    def admits(self, link: Link, held: Visit | None = None) -> bool:
+        """A low-yield host is asked only for leads, and for one page from each of a few sections not tried yet.
+
+        `held` is its last visit, if that has not been `judged` yet.
+        """
         debt, is_new_section = self.standing, self._enters_new_section(link.url)
+        if held:
+            debt += -_credit(held) if held.document else _debt(held)
         if debt < LOW_YIELD_DEBT or link.is_start_url or (debt < _HOPELESS_DEBT and link.role == Role.LEAD):
             return True
         if debt < _HOPELESS_DEBT and is_new_section and self.sampled < _SECTIONS_SAMPLED:
@@ -68,8 +73,8 @@ class HostYield:
     def judged(self, visit: Visit) -> None:
         if visit.document:
             self._promised += _credit(visit)
-        elif visit.counts_as_visited:
-            self.debt += 1 if visit.outcome == Outcome.LANGUAGE else _OTHER_PAGE_DEBT
+        else:
+            self.debt += _debt(visit)
 
     def committed(self, visit: Visit, *, was_kept: bool) -> None:
         """For a visit that had a document."""
@@ -86,6 +91,12 @@ class HostYield:
         self.has_set_aside = False
         self.restorations += 1
         return True
+
+
+def _debt(visit: Visit) -> float:
+    if not visit.counts_as_visited:
+        return 0
+    return 1 if visit.outcome == Outcome.LANGUAGE else _OTHER_PAGE_DEBT
 
 
 def _credit(visit: Visit) -> float:

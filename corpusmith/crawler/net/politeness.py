@@ -28,6 +28,12 @@ class Pace:
         self.counted_from = 0.0
         self.held_until = 0.0
         self.usual_seconds: float | None = None
+        self.asked_at = 0.0
+
+    @property
+    def is_late(self) -> bool:
+        """A request is open, and its answer is slow in coming."""
+        return self.asked_at > self.counted_from and _is_slow(clock.now() - self.asked_at, self.usual_seconds or 0)
 
     @property
     def free_at(self) -> float:
@@ -51,7 +57,7 @@ class Turn:
 
     def __init__(self, host: Pace, address: Pace) -> None:
         self._host, self._address = host, address
-        self._started = clock.now()
+        self._started = host.asked_at = clock.now()
         self.body_bytes = 0
 
     def overloaded(self, retry_after: float = 0) -> None:
@@ -65,7 +71,7 @@ class Turn:
         host, seconds = self._host, clock.now() - self._started
         usual = seconds if host.usual_seconds is None else host.usual_seconds
         host.usual_seconds = 0.9 * usual + 0.1 * seconds
-        if seconds > max(_SLOW_SECONDS, _SLOW_FACTOR * usual):
+        if _is_slow(seconds, usual):
             host.backoff = min(max(host.backoff, seconds), _MAX_BACKOFF)
             self._slow_address()
         else:
@@ -135,6 +141,10 @@ class Politeness:
                     lease.leave(quiet_at=max(address.free_at, clock.now() + self.delay))
         finally:
             host.gate.leave()
+
+
+def _is_slow(seconds: float, usual: float) -> bool:
+    return seconds > max(_SLOW_SECONDS, _SLOW_FACTOR * usual)
 
 
 def _keep_alive(host: Pace, address: Pace) -> None:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, escape_raw_bytes, normalise, origin_of
+from corpusmith.corpus_io.urls import MAX_URL_LENGTH, escape_raw_bytes, normalise, origin_of, without_session
 from corpusmith.crawler.page.download import MAX_LINKS
+from corpusmith.crawler.page.session_ids import without_session_ids
 from corpusmith.crawler.page.text import clean_line
 
 _MAX_FEEDS = 5
@@ -40,10 +41,11 @@ def base_of(tree: LexborHTMLParser, url: str) -> str:
 
 class LinkFinder:
     def __init__(self, tree: LexborHTMLParser, url: str, charset: str, memory: LinkMemory) -> None:
-        self._tree, self._charset, self._memory = tree, charset, memory
+        self._tree, self._url, self._charset, self._memory = tree, url, charset, memory
         self._base = base = base_of(tree, url)
         self._folder = base[: base.partition("?")[0].rindex("/") + 1]
         self._known = memory.of(origin_of(base), charset)
+        self._has_session_ids = False
 
     def links(self, refreshes: Sequence[str]) -> list[str]:
         """Those to follow, in page order, each once. `refreshes` are the contents of <meta http-equiv="refresh">."""
@@ -53,17 +55,21 @@ class LinkFinder:
         frame = "iframe" if tree.body else "frame"  # the parser drops a <frame> outside a frameset
         references += [node.attrs.sget("src") for node in tree.tags(frame)]
         links = [known[reference] if reference in known else self._learn(reference) for reference in references]
-        return list(filter(None, dict.fromkeys(links)))
+        found = list(filter(None, dict.fromkeys(links)))
+        followed = without_session_ids(found, self._url)
+        self._has_session_ids = followed != found
+        return followed
 
     def feeds(self) -> list[str]:
         nodes = (node for node in self._tree.tags("link") if _FEED_TYPE.match(node.attrs.sget("type")))
         return [url for node in nodes if (url := self._resolve(node.attrs.sget("href")))][:_MAX_FEEDS]
 
     def labels(self) -> Iterator[tuple[str, str]]:
-        """Each link to follow with each thing that the page says of it, translations in <link> tags included."""
+        """After `links`: each with each thing that the page says of it, translations in <link> tags included."""
         for node in self._tree.css("a[href], link[hreflang]")[:MAX_LINKS]:
             attributes = node.attrs
             if link := self._learn(attributes.sget("href")):
+                link = without_session(link) if self._has_session_ids else link
                 text = node.text().strip()[:200]
                 flag = None if text else node.css_first("img")
                 said = (

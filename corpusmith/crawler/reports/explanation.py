@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from corpusmith.corpus_io.inspection import Inspection
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
-from corpusmith.corpus_io.urls import host_of
+from corpusmith.corpus_io.urls import host_of, without_session
 from corpusmith.crawler.rules.scope import Scope
 
 
@@ -14,7 +14,8 @@ async def explain(url: str, database: Inspection, scope: Scope | None) -> AsyncI
     told = set()
     while url not in told:
         told.add(url)
-        fate = (await database.fates([url])).get(url)
+        fates = await database.fates([url, without_session(url)])
+        fate = fates.get(url) or fates.get(without_session(url))
         if fate is None:
             refusal = scope.refusal(url) if scope else None
             if refusal:
@@ -22,6 +23,7 @@ async def explain(url: str, database: Inspection, scope: Scope | None) -> AsyncI
             else:
                 yield f"unknown: {url} has not been seen: no page so far has a followable link to it"
             return
+        url = fate.url
         detail = f"page {fate.page_number:,}" if fate.page_number else fate.detail
         if fate.outcome in (Outcome.DUPLICATE, Outcome.NEAR_DUPLICATE):
             detail = f"kept: {fate.detail}"

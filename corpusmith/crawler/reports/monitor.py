@@ -79,7 +79,7 @@ class Monitor:
 
 def _wait_of(host: Host) -> tuple[float, str, str]:
     pace = host.pace
-    retry_at = min(map(host.due_at, host.window), default=0) if not host.uncommitted else 0
+    retry_at = min(map(host.due_at, host.window), default=0) if host.uncommitted == host.health.held_count else 0
     if retry_at > pace.free_at:
         failures = max((origin.failures for origin in host.origins.values()), default=0)
         return retry_at, host.name, "its robots.txt could not be fetched" if failures else "a page is to be tried again"

@@ -41,6 +41,10 @@ class StartSites:
     def from_keys(cls, keys: Iterable[int]) -> "StartSites":
         return cls(array("q", sorted(keys)).tobytes())
 
+    def with_sites_of(self, urls: Iterable[str]) -> "StartSites":
+        """Their addresses are not named by the operator, so the address rule stays as it is."""
+        return self.from_keys({*self._hashes, *(signed_hash(_site(url)) for url in urls)})
+
     def has_site(self, url: str) -> bool:
         return self._has(_site(url))
 
@@ -82,6 +86,10 @@ class Scope:
     def refusal_as(self, role: int, url: str) -> Refusal | None:
         """For a URL that was queued. A sitemap is a means to pages, so it need not look like one of them."""
         return self.exclusion(url) if role == Role.LIST else self.refusal(url)
+
+    def takes_as_start(self, url: str) -> bool:
+        """For where a start URL redirects. It meets Exclude, and another site has to be added first."""
+        return not self.exclusion(url) and (bool(self._patterns) or self.start_sites.has_site(url))
 
     def exclusion(self, url: str) -> Refusal | None:
         for pattern in self._exclusions:

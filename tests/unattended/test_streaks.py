@@ -1,0 +1,40 @@
+"""A streak of like answers, while the scheduler gives its host back and takes it again."""
+
+import json
+
+from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.work import ClaimedHost, Link, Visit
+from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
+from corpusmith.crawler.hosts.host_records import HostRecords
+from corpusmith.crawler.hosts.likeness import likeness_of
+from corpusmith.crawler.net.politeness import Politeness
+from corpusmith.crawler.rules.settings import Settings
+
+
+def claimed(memory=""):
+    records = HostRecords(Settings(TargetPath="corpus"), Politeness(1, 0, 1), Doorkeeper(None, None, None, 1, 0), 0)
+    return records, records.make_host(ClaimedHost(1, "a.test", 0, 0, 0, memory, False), 0)
+
+
+def answer(number, outcome, gist=None):
+    visit = Visit(Link(number, 1, f"http://a.test/{number}", 1, 0, 0, 0), outcome)
+    return visit._replace(likeness=likeness_of(visit, gist=gist))
+
+
+def test_a_host_that_leaves_after_each_answer_still_gets_its_streak_back():
+    memory = ""
+    for visit in [answer(0, Outcome.STORED, gist=7), *(answer(number, "http-404") for number in range(1, 6))]:
+        records, host = claimed(memory)
+        assert not host.health.suspect()
+        assert [*host.health.add(visit), *host.health.postpone(), *host.health.give_up_holding()] == [visit]
+        memory = records.release(host).memory
+
+    health = claimed(memory)[1].health
+    streak = health.suspect()
+    assert [found.url for found in streak.committed] == [f"http://a.test/{number}" for number in range(1, 6)]
+    assert [canary.url for canary in health.canaries_for(streak)] == ["http://a.test/0"]
+
+
+def test_the_last_good_page_that_the_release_saved_is_a_canary():
+    health = claimed(json.dumps({"health": [2, 0, "http://a.test/good"]}))[1].health
+    assert [canary.url for canary in health.canaries] == ["http://a.test/good"]
