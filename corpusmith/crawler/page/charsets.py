@@ -1,44 +1,58 @@
-"""Which charset a page is in. Its header and its <meta> tag are often wrong, so its bytes have a say too.
-
-The detector is chardetng, Firefox's. Believed blindly, it would spoil rightly labelled pages that have few accents.
-"""
+"""Which charset a page is in. Labels are often wrong, so what is not Unicode is told by its bytes, by chardet."""
 
 import codecs
 import re
-from collections import Counter
 from contextlib import suppress
 
-from frostwork.encoding import autodetect_encoding, bom_encoding, codec_name, declared_encoding, decode
+from frostwork.encoding import bom_encoding, codec_name, declared_encoding, decode
 from w3lib.encoding import html_encoding
 
-from corpusmith.crawler.page.language import fluency
-
-# The detector never names these, so its other answer says nothing against them.
-_UNDETECTABLE = ("iso8859-3", "iso8859-10", "iso8859-14", "iso8859-16", "mac-roman", "mac-cyrillic")
-_WITHOUT_ASCII = ("utf-16-le", "utf-16-be", "replacement")
+_COMMON = {
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874", "cp866"),
+    *("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "iso8859-8", "koi8-r", "koi8-u"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jp", "iso2022_jp", "cp949"),
+}
+_NEVER_DETECTED = {None, "utf-8", "utf-16-le", "utf-16-be", "replacement", "x-user-defined"}
 _SINGLE_BYTE = re.compile("cp125|cp8|iso8859|koi8|mac")
-_SEPARATORS = bytes.maketrans(b'<>"', b"   ")  # no charset uses these bytes inside a character
-_SAMPLE_BYTES = 20_000
-_UNLIKELY = re.compile(
-    r"""[\x80-\x9f\ufffd] | ¤  # ISO-8859-15 has the euro there
-    | [а-я][А-Я] | [A-Za-z][Ѐ-џ] | [Ѐ-џ][a-z] | [À-ÿ]{4}  # another script
-    | [ŁŠĽЈг]\d | \b[ŠŽŤť]\b | [A-Za-z]Ž\b  # a letter for £, ©, ® or «
-    | [a-z][¨¹³¾±¶¿][a-z]  # a symbol for a letter""",
-    re.VERBOSE,
-)
-_BASE_FLUENCY, _WEIGHT_OF_FLAWS, _WORTH_OF_A_VOTE = 300, 4, 1.02
+_DECLARATION = re.compile(rb"charset|encoding", re.IGNORECASE)
+_UNREAD = re.compile("[\x80-\x9f\ufffd]")
+_NEAR_TIE = 0.002
+_ESCAPE_TO_KANJI = b"\x1b$B"
 
 
 def to_utf8(body: bytes, content_type: str, url: str) -> tuple[str, bytes]:
     """The charset by its name in Python, and the body in UTF-8 with no byte order mark."""
+    label = html_encoding(content_type, body, url=url)
     if bom := bom_encoding(body):
-        charset, body = bom[0], body[bom[1] :]
-    # The detector forgives a last character that is cut off.
-    elif (detected := autodetect_encoding(body)) == "UTF-8" and not body.isascii() and body[-1:].isascii():
-        return "utf-8", body
-    else:
-        charset = _charset_of(body, detected, html_encoding(content_type, body, url=url))
-    return str(codec_name(charset)), decode(body, charset).encode()
+        return label, decode(body[bom[1] :], label).encode()
+    if label.startswith("utf-16") and b"\0" in body:
+        return label, decode(body, label).encode()
+    if body.isascii() and _ESCAPE_TO_KANJI not in body:  # the label still tells how to send queries and forms
+        return "utf-8" if label in _NEVER_DETECTED else label, body
+    if not body.isascii() and _is_readable(text := decode(body, "utf-8")):
+        return "utf-8", text.encode() if "\ufffd" in text else body
+    charset = _detected(body, label)
+    return charset, decode(body, charset).encode()
+
+
+def _is_readable(text: str) -> bool:
+    """A teaser that was cut inside a letter leaves a stray byte, which must not cost the page."""
+    return "\ufffd" not in text or 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _detected(body: bytes, label: str) -> str:
+    """A charset that the page names is always a candidate, and wins a near tie if it can read every byte."""
+    import chardet
+
+    named = {str(name) for name in {label, codec_name(declared_encoding(body) or label)} - _NEVER_DETECTED}
+    # chardet would rule a charset out for one stray byte, and believe the page's own label.
+    if label in named and _is_readable(text := body.decode(label, "replace")) and "\ufffd" in text:
+        body = text.replace("\ufffd", "").encode(label, "ignore")
+    sample = _DECLARATION.sub(b"", body)
+    ranked = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_COMMON | named, max_bytes=len(body))
+    least = ranked[0]["confidence"] - _NEAR_TIE
+    tied = [codec_name(one["encoding"] or label) or label for one in ranked if one["confidence"] >= least]
+    return next((name for name in tied if name in named and not _UNREAD.search(decode(body, name))), tied[0])
 
 
 def read_again(source: bytes, charset: str, url: str) -> tuple[str, bytes]:
@@ -49,36 +63,3 @@ def read_again(source: bytes, charset: str, url: str) -> tuple[str, bytes]:
             table = codecs.charmap_build(decode(bytes(range(256)), charset))
             return to_utf8(codecs.charmap_encode(source.decode(), "strict", table)[0], f"; charset={charset}", url)
     return charset, source
-
-
-def _charset_of(body: bytes, detected: str, labelled: str) -> str:
-    """`labelled` is what a browser would take."""
-    if labelled.startswith("utf-16") and b"\0" in body:
-        return labelled
-    if body.isascii():  # the label still tells how to send queries and forms
-        return "iso2022_jp" if b"\x1b$B" in body else "utf-8" if labelled in _WITHOUT_ASCII else labelled
-    if _is_mostly_utf8(body):
-        return "utf-8"
-    declared = codec_name(declared_encoding(body) or labelled)
-    names = declared, labelled, labelled if declared in _UNDETECTABLE else codec_name(detected)
-    votes = Counter(name for name in names if name and name not in _WITHOUT_ASCII)
-    if len(votes) <= 1:
-        return next(iter(votes), detected)
-    words = dict.fromkeys(word for word in body.translate(_SEPARATORS).split() if not word.isascii())
-    sample = b" ".join(words)[:_SAMPLE_BYTES]
-    return max(votes, key=lambda name: _plausibility(decode(sample, name)) * _WORTH_OF_A_VOTE ** votes[name])
-
-
-def _is_mostly_utf8(body: bytes) -> bool:
-    """One stray byte, as in a teaser that was cut inside a letter, makes the detector rule UTF-8 out."""
-    text = body.decode(errors="replace")
-    return 2 * text.count("\ufffd") <= _beyond_ascii(text)
-
-
-def _plausibility(text: str) -> float:
-    sound_share = 1 - len(_UNLIKELY.findall(text)) / max(_beyond_ascii(text), 1)
-    return (_BASE_FLUENCY + fluency(text)) * float(max(sound_share, 0) ** _WEIGHT_OF_FLAWS)
-
-
-def _beyond_ascii(text: str) -> int:
-    return len(text) - len(text.encode("ascii", "ignore"))

@@ -64,12 +64,6 @@ def identify(text: str) -> str:
     return _detect(_sample(text)).code
 
 
-def fluency(text: str) -> float:
-    """How much the text looks like any one language. It serves only to compare two spellings of one text."""
-    _, _, percent, score = pycld2.detect(_REFUSED.sub(" ", text), isPlainText=True, bestEffort=True)[2][0]
-    return float(percent * score / 100)
-
-
 def without_foreign(paragraphs: Sequence[str], wanted: Collection[str]) -> list[str]:
     """Leaves out the long paragraphs that are surely in another language."""
     return [text for text in paragraphs if len(text) < _LONG_PARAGRAPH or not _is_foreign_paragraph(text, wanted)]
