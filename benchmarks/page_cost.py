@@ -22,7 +22,7 @@ from corpusmith.crawler.page.links import LinkFinder
 from corpusmith.crawler.rules.scope import Scope, StartSites
 
 STAGES = {
-    "decompress and decode": [(parsing, "_decode")],
+    "decompress and decode": [(parsing, "decode")],
     "parse": [(parsing, "parse_html")],
     "links": [(LinkFinder, "links")],
     "main text: the walk": [(parsing, "outline_page")],

@@ -47,7 +47,7 @@ def rebuild(paths: Sequence[Path], given: Mapping[str, Any], inheritable: Sequen
         publish(folder, Activity(State.RUNNING, "Reprocessing.", os.getpid()))
         ending = Activity(State.STOPPED, "Run the same `reprocess` again to go on.")
         try:
-            problems = uvloop.run(_run(found, folder, settings))
+            problems = uvloop.run(_run(found, paths, folder, settings))
             ending = Activity(State.FINISHED)
         except Exception as group:
             raise first_error(group) from None
@@ -59,7 +59,9 @@ def rebuild(paths: Sequence[Path], given: Mapping[str, Any], inheritable: Sequen
         raise CorpusmithError("\n".join(problems))
 
 
-async def _run(found: Sequence[Target | Path], folder: CorpusFolder, settings: Settings) -> list[str]:
+async def _run(
+    found: Sequence[Target | Path], paths: Sequence[Path], folder: CorpusFolder, settings: Settings
+) -> list[str]:
     """Returns a line for each problem."""
     damages: list[str] = []
     sources = [source.folder if isinstance(source, Target) else source for source in found]
@@ -67,7 +69,7 @@ async def _run(found: Sequence[Target | Path], folder: CorpusFolder, settings: S
     async with open_store(folder, None, settings.file_size) as store, workers.running():
         offered = OfferedPages(sources, store)
         with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
-            captures = captures_in(sources, damages.append, with_documents=settings.reads_documents)
+            captures = captures_in(sources, damages.append, with_documents=settings.reads_documents, folders=paths)
             await reprocess(offered.among(captures), store, workers, advance)
         if damages:
             return [*damages, "All that could be read is in the corpus."]

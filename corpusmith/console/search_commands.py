@@ -125,7 +125,7 @@ def frequencies(
         with progress_bar("Counting", manifest.stored_pages) as advance:
             for number, info in enumerate(files.pages(manifest), 1):
                 advance(number)
-                if not selection.refusal(info):
+                if not selection.refusal(info, files):
                     yield files.title_and_text(info)[1]
 
     def table(rows: Iterable[Frequency]) -> Iterator[str]:

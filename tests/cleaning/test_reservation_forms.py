@@ -123,7 +123,7 @@ def test_a_pdf_may_lift_the_sites_reservation_and_a_like_name_means_nothing():
 
 def test_a_crawl_and_a_corpus_made_from_its_warc_honour_each_form(site, new_crawler):
     crawler, rebuilt = new_crawler(), new_crawler()
-    site.robots("Content-Signal: /above ai-train=no\n\nUser-agent: *\nContent-Usage: /usage train-ai=n\n")
+    site.robots("Content-Usage: /above train-ai=n\n\nUser-agent: *\nContent-Usage: /usage train-ai=n\n")
     site["/signal-header"] = Reply(article(1), headers={"Content-Signal": "search=yes, ai-train=no"})
     site["/header"] = Reply(article(2), headers={"content-usage": "train-ai=n"})
     site["/report.pdf"] = Reply(pdf_with(RESERVING_XMP), content_type=PDF)

@@ -135,3 +135,10 @@ def test_a_crawl_stores_such_pages_and_reprocess_keeps_them(site, crawler):
     assert {page.url: page.paragraphs for page in crawler.corpus()} == stored
     assert {page.url for page in Corpus(crawler.home / "again")} == stored.keys()
     assert [crawler.outcome(site.url(path)) for path in ("/part", "/moved")] == ["http-206", "redirect"]
+
+
+def test_a_late_refresh_is_a_link_of_its_page(site, crawler):
+    site["/"] = Reply(article("/"), headers={"Refresh": "30; url=/next"})
+    later = site.page("/next")
+    crawler.crawl(site.url())
+    assert crawler.stored() == [site.url(), later]

@@ -44,6 +44,7 @@ class Download(NamedTuple):
     """The values of Content-Signal and Content-Usage."""
     stored_charset: str = ""
     """If the body is a source from a corpus, which is in UTF-8, the charset that it came in."""
+    refresh_headers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, url: str, headers: Headers, body: bytes, **known: Any) -> Self:
@@ -52,6 +53,7 @@ class Download(NamedTuple):
         encoding = ",".join(headers.getall("Content-Encoding", []))
         robots_tags, tdm_headers = (tuple(headers.getall(name, [])) for name in ("X-Robots-Tag", "TDM-Reservation"))
         usage = (*headers.getall("Content-Signal", []), *headers.getall("Content-Usage", []))
+        known["refresh_headers"] = tuple(headers.getall("Refresh", []))
         return cls(url, body, content_type, encoding, robots_tags, tdm_headers, usage_headers=usage, **known)
 
     def content(self, limit: int) -> bytes:

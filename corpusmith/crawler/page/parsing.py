@@ -64,7 +64,8 @@ def parse(
     links, labels, feeds = [], [], []
     if memory:
         finder = LinkFinder(tree, download.url, charset, memory)
-        links, labels = finder.links(meta.get("refresh", ())), list(finder.labels()) if with_labels else []
+        refreshes = [*download.refresh_headers, *meta.get("refresh", ())]
+        links, labels = finder.links(refreshes), list(finder.labels()) if with_labels else []
         feeds = finder.feeds() if download.wants_feeds else []
     directives, claims = read_directives(download, meta), claims_of_page(tree, source, download.url, meta)
     for sent in download.rendered_from:  # a script may have taken a <meta> tag away

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 
 from aiohttp import ClientResponse
 from cachetools import TTLCache
+from frostwork.encoding import resolve_label
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import as_requested
 from corpusmith.crawler import responses
 from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
 from corpusmith.crawler.net.fetcher import Errand, Fetch, Fetcher, Message, Response
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type
+from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, is_readable_type, media_type
 
 Assets = TTLCache[tuple[str, str], "Answer"]
 
@@ -72,6 +73,13 @@ class Answer(NamedTuple):
             raise FetchError(Outcome.TOO_LARGE)
         with unreadable_as_failure():
             content = Download.of(response.url, response.headers, response.body).content(MAX_PAGE_BYTES)
+        if "html" in (kind := media_type(content_type := response.headers.get("Content-Type", ""))):
+            # Chromium would believe a wrong label. Imported here, as only rendering needs it in this process.
+            from corpusmith.crawler.page.charsets import to_utf8
+
+            label = resolve_label(to_utf8(content, content_type, response.url)[0])
+            headers = [header for header in headers if header[0].lower() != "content-type"]
+            headers.append(("Content-Type", f"{kind}; charset={label}"))
         return cls(response.status, headers, content)
 
     def for_devtools(self) -> dict[str, object]:
