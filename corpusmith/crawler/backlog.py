@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import is_same_host, path_of
@@ -23,6 +24,16 @@ from corpusmith.crawler.rules.scope import Scope
 
 MAX_LIST_NESTING = 4
 _REMEMBERED_URLS = 200_000
+
+
+class Retraction(NamedTuple):
+    """URLs of one host whose outcomes came from an outage, and that are queued again."""
+
+    host_id: int
+    urls: Sequence[Discovery]
+    erases: bool
+    """They gave a notice, which may be in the corpus."""
+    after_visits: int
 
 
 class _RecentLinks:
@@ -55,18 +66,21 @@ class Backlog:
         self.robots_files: list[RobotsFile] = []
         self.exchanges: list[Exchange] = []
         self.sitemaps: list[Discovery] = []
-        self.requeued: list[Discovery] = []
         self.cuts: list[str] = []
         self.words = 0
         self.is_urgent = False
         self._checkpoints: set[int] = set()
+        self._retractions: deque[Retraction] = deque()
+        self._visits_taken = 0
         self._max_depth, self._scope = max_depth, scope
         self._visits: deque[Visit] = deque()
         self._bytes = self._links = 0
         self._recent_links, self._recent_leads = _RecentLinks(), _RecentLinks()
 
     def __bool__(self) -> bool:
-        return any((self._visits, self.robots_files, self.exchanges, self.sitemaps, self.requeued, self._checkpoints))
+        return any(
+            (self._visits, self.robots_files, self.exchanges, self.sitemaps, self._retractions, self._checkpoints)
+        )
 
     @property
     def fill(self) -> float:
@@ -79,6 +93,16 @@ class Backlog:
 
     def has_new_link(self, visit: Visit) -> bool:
         return any(url != visit.link.url and not self._recent_links.knows(url) for url in visit.links)
+
+    def retract(self, host_id: int, urls: Sequence[Discovery], *, erases: bool) -> None:
+        self._retractions.append(Retraction(host_id, urls, erases, self._visits_taken + len(self._visits)))
+
+    def take_retractions(self) -> list[Retraction]:
+        """Those whose visits have all been taken."""
+        due = []
+        while self._retractions and self._retractions[0].after_visits <= self._visits_taken:
+            due.append(self._retractions.popleft())
+        return due
 
     def checkpoint(self, host_id: int, *, at_once: bool = False) -> None:
         """Asks that what is known of a host be saved with the next commit."""
@@ -96,8 +120,7 @@ class Backlog:
             self._count(visit, -1)
             discoveries += self._discoveries(visit)
         discoveries += (self._checked(found.url, found.depth, 0, Role.LIST, 0) for found in self.sitemaps)
-        if not self._visits:  # a URL can be queued again only after the visit that ended it
-            discoveries, self.requeued = discoveries + self.requeued, []
+        self._visits_taken += len(visits)
         batch = Batch(visits, discoveries, self.robots_files, exchanges=self.exchanges, cuts=self.cuts)
         self.robots_files, self.exchanges, self.sitemaps, self.cuts = [], [], [], []
         return batch

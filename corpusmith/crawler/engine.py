@@ -8,16 +8,18 @@ visitor.py has the life of one URL.
 import asyncio
 import logging
 import math
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from corpusmith.corpus_io.erasure import Amendment
+from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.work import Visit
+from corpusmith.corpus_io.work import Batch, ReleasedHost, Visit
 from corpusmith.crawler import clock
 from corpusmith.crawler.admission import Admission
-from corpusmith.crawler.backlog import Backlog
+from corpusmith.crawler.backlog import Backlog, Retraction
 from corpusmith.crawler.client import Client
 from corpusmith.crawler.cookie_chains import CookieChains
 from corpusmith.crawler.disk import Disk
@@ -178,14 +180,25 @@ class Crawl:
             return set(), set()
         hosts = self._scheduler.hosts
         batch = self._backlog.take_batch(self._words_wanted)
+        retractions = self._backlog.take_retractions()
         kept = filter(None, map(hosts.get, self._backlog.take_checkpoints()))
         checkpoints, debts = list(map(self._records.checkpoint, kept)), self._records.debts(hosts, batch)
-        receipt = await self._store.commit(replace(batch, debts=debts, checkpoints=checkpoints))
+        # Until a retraction is committed, its host's last checkpoint is what knows of those URLs.
+        receipt = await self._store.commit(replace(batch, debts=debts, checkpoints=() if retractions else checkpoints))
+        grown = receipt.grown | await self._retract(retractions, checkpoints) if retractions else receipt.grown
         self._disk.wrote(sum(visit.size for visit in receipt.visits))
         self._regulate()
         if batch.visits:
             log.info("\n".join(map(_log_line, receipt.visits)))
-        return receipt.grown, self._records.learn(hosts, batch, receipt)
+        return grown, self._records.learn(hosts, batch, receipt)
+
+    async def _retract(self, retractions: Sequence[Retraction], checkpoints: Sequence[ReleasedHost]) -> set[int]:
+        urls = [found for retraction in retractions for found in retraction.urls]
+        notices = [Amendment(found.url, Outcome.CHALLENGE) for one in retractions if one.erases for found in one.urls]
+        receipt = await self._store.commit(Batch(discoveries=urls, checkpoints=checkpoints), notices)
+        for retraction in retractions:
+            self._scheduler.hosts[retraction.host_id].uncommitted -= 1
+        return receipt.grown
 
     async def _wind_down(self) -> None:
         """Lets open requests end, so that few pages are fetched twice, and commits them."""

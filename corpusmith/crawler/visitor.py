@@ -138,8 +138,9 @@ class Visitor:
             if finding is Finding.GENUINE:
                 self._enter(host, host.health.acquit(streak))
             else:
-                host.health.convict(streak)
-                self.backlog.requeued += streak.committed
+                if urls := host.health.convict(streak):
+                    host.uncommitted += 1
+                    self.backlog.retract(host.id, urls, erases=is_text(streak.likeness))
                 self._queue_again(host, streak.held)
 
     async def _judge(

@@ -1,21 +1,7 @@
 """What takes days or thousands of hosts, with the program's constants scaled down."""
 
-import os
-
-import pytest
-
 from tests.support.pages import article
 from tests.support.web import Reply, gaps, in_turn, plain
-
-
-@pytest.fixture
-def scale_down(tmp_path):
-    def apply(crawler, module, **constants):
-        lines = [f"import corpusmith.crawler.{module} as module", f"vars(module).update({constants})"]
-        (tmp_path / "sitecustomize.py").write_text("\n".join(lines))
-        crawler.environment["PYTHONPATH"] += os.pathsep + str(tmp_path)
-
-    return apply
 
 
 def test_more_hosts_than_the_scheduler_holds_take_turns_politely(crawler_on_each_database, web, scale_down):

@@ -172,6 +172,12 @@ def test_a_healthy_host_with_dead_links_old_urls_and_copies_is_seldom_probed(cra
     assert crawler.ask("stats").count("Failed URLs") == 1
 
 
+def test_a_site_that_serves_its_one_page_under_every_path_keeps_it(crawler, site):
+    site.fallback = article("only", [f"/part{number}" for number in range(9)])
+    crawler.crawl(site.url())
+    assert (crawler.stored(), crawler.stats()["queued"]) == ([site.url()], 0)
+
+
 def test_a_site_that_moves_its_pages_in_the_middle_of_a_crawl_is_followed(crawler, web):
     sites = {301: web.site(), 302: web.site()}
     for status, site in sites.items():
@@ -252,4 +258,23 @@ def test_a_changed_language_brings_back_what_the_old_one_set_aside(crawler_on_ea
     crawler.crawl(site.url(), Language="cs")
     assert crawler.outcome(urls[-1]) == "low-yield"
     crawler.resume(Language="en" if crawler.login else None)
+    assert_whole(crawler, urls)
+
+
+@pytest.mark.parametrize("scaled", ["crowded", "slow"])
+def test_a_streak_survives_while_the_scheduler_gives_its_host_back(crawler, web, scale_down, scaled):
+    """As it does when more hosts have work than it holds, and after each request under a long delay."""
+    answers = [FORMS[name] for name in ("404", "captcha", "for good", "short notice", "long notice")]
+    sites = [web.site() for _ in answers]
+    urls = [url for site in sites for url in site.tree(12, fan_out=12)]
+    outages = [Outage(site, answer, after=3) for site, answer in zip(sites, answers, strict=True)]
+    if scaled == "crowded":
+        scale_down(crawler, "scheduler", MAX_HOSTS=2, _LINKS_IN_MEMORY=4)
+    else:
+        scale_down(crawler, "hosts.host", _LONG_WAIT_SECONDS=0.05)
+    crawler.crawl(*(site.url() for site in sites), Delay=0.2 if scaled == "slow" else 0)
+    assert len(parked(crawler)) == len(sites)
+    for outage in outages:
+        outage.end()
+    crawler.resume(Delay=0)
     assert_whole(crawler, urls)

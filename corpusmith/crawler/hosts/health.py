@@ -73,7 +73,10 @@ class Streak:
             return False
         if self.likeness == NO_PAGE:
             return len({visit.detail.partition("?")[0] for visit in visits}) == 1
-        return all(visit.links == visits[0].links for visit in visits)
+        # A site of one page may serve it under all the paths that it links to.
+        links = visits[0].links
+        are_its_own = sum(visit.link.url in links for visit in visits) > len(visits) / 2
+        return not are_its_own and all(visit.links == links for visit in visits)
 
     @property
     def kind(self) -> str:
@@ -183,12 +186,15 @@ class Health:
         self._forget(streak)
         return self._accept(streak)
 
-    def convict(self, streak: Streak) -> None:
-        """Ends a streak that was the host's fault. The caller queues its URLs again."""
+    def convict(self, streak: Streak) -> list[Discovery]:
+        """Ends a streak that was the host's fault. Returns the URLs whose outcome must be taken back."""
+        misled = [_again(page.url, page.depth, Role.PAGE) for page in self.canaries if page.likeness == streak.likeness]
+        self.canaries = self.canaries_for(streak)
         if streak.likeness != NO_PAGE:
             self._outage = streak.likeness
         self._genuine, self.is_unsaved = "", True
         self._forget(streak)
+        return [*streak.committed, *misled]
 
     def give_up_holding(self) -> list[Visit]:
         """Returns the current streak's visits. It goes on, and remembers their URLs."""

@@ -63,9 +63,9 @@ class Host:
     has_more: bool = True
     """The database may hold links past the window."""
     uncommitted: int = 0
-    """Links that left the window and are still in the database's queue."""
+    """Links that left the window and are still in the database's queue, and retractions that await their commit."""
     unanswered: int = 0
-    """Those of them that are being fetched or parsed."""
+    """The links that are being fetched or parsed."""
     task: asyncio.Task[None] | None = None
     judging: asyncio.Task[None] | None = None
     """The last of its pages that was left to be parsed meanwhile. It ends after the earlier ones."""
