@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from weakref import WeakValueDictionary
 
@@ -83,7 +83,8 @@ class HostRecords:
     def checkpoint(self, host: Host) -> ReleasedHost:
         """The same for a host that stays, in case the crawl is killed."""
         host.saved_wait, host.health.is_unsaved = host.pace.held_until, False
-        return self.release(host)
+        # Not a parking's end: a resume would take that for a wait that the host asked for.
+        return replace(self.release(host), next_allowed=host.pace.held_until)
 
     @property
     def sites(self) -> Mapping[str, Site]:
