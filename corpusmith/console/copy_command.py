@@ -18,16 +18,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @corpus_argument
-@click.option(
-    "--to", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="DIR2", help="The copy's folder."
-)
+@click.option("--to", required=True, type=click.Path(file_okay=False), metavar="DIR2", help="The copy's folder.")
 @click.option(
     "--mysql",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE",
     help="XML with the <MySQLDirectives> of the copy's database.  [default: SQLite]",
 )
-def copy(target: Target, to: Path, mysql: Path | None) -> None:
+def copy(target: Target, to: str, mysql: Path | None) -> None:
     """Back a crawl up, restore it, or move it to another database.
 
     The copy is a whole crawl, with a configuration and a database of its own. The original may be running.
@@ -37,9 +35,11 @@ def copy(target: Target, to: Path, mysql: Path | None) -> None:
 
     from corpusmith.crawler import copying
 
-    folder = CorpusFolder(to.expanduser())
+    if not to.strip():
+        raise WrongCallError("--to is empty. Name the copy's folder.")
+    folder = CorpusFolder(Path(to).expanduser())
     if folder.has_session():
-        copying.require_copy_of(target.folder, folder)
+        copying.require_related(target.folder, folder)
     elif folder.path.resolve().is_relative_to(target.folder.path.resolve()):
         raise WrongCallError(f"{folder.path} is inside the corpus. Name a folder outside it as --to.")
     directives = _database_of(folder, mysql)
@@ -54,6 +54,8 @@ def copy(target: Target, to: Path, mysql: Path | None) -> None:
 
 def _database_of(folder: CorpusFolder, mysql: Path | None) -> "MySQLDirectives | None":
     """A copy keeps the database that it was made with. No password goes into its folder."""
+    from pydantic import SecretStr
+
     from corpusmith.console.config_file import load_mysql
 
     own = load_mysql(folder.own_config) if folder.has_session() and folder.identity().uses_mysql else None
@@ -65,4 +67,6 @@ def _database_of(folder: CorpusFolder, mysql: Path | None) -> "MySQLDirectives |
             f"{folder.path} is on {f'the database `{own.database}`' if own else 'SQLite'}. "
             "Leave out --mysql, or choose another folder."
         )
-    return named.model_copy(update={"password_from": mysql.resolve()}) if named.password.get_secret_value() else named
+    if not named.password.get_secret_value():
+        return named
+    return named.model_copy(update={"password": SecretStr(""), "password_from": mysql.resolve()})

@@ -139,5 +139,7 @@ def discard(target: Target, yes: bool) -> None:
             asyncio.run(drop_session(folder, login))
         folder.delete_session()
     say(f"Discarded the session in {folder.path}.")
+    for link in folder.linked_series():
+        say(f"The files in {link.resolve()} were left, as {link.name} only links to them.")
     if login and owner:
         say(f"The database `{login.database}` was left as it is: it belongs to {owner}.")

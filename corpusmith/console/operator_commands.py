@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -84,32 +85,51 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
     urls = [url for spellings in typed_urls.values() for url in spellings]
     if hosts and not yes:
         _confirm_hosts(target.ask(lambda database: _describe(database, hosts)))
-    others = target.ask(lambda database: database.same_pages(urls))
-    if others and not (yes or _confirms_others(others)):
-        others = {}
-    removed = target.change(lambda store: store.remove([*urls, *others], hosts))
-    lines = []
+    others = _agreed(target.ask(lambda database: database.aliases_of(urls)), yes)
+    try:
+        removed = target.change(lambda store: store.remove([*urls, *others], hosts))
+    except KeyboardInterrupt:
+        raise CorpusmithError("Interrupted, perhaps with the text still there. Run the same command again.") from None
     for typed, spellings in (typed_urls | {url: [url] for url in others}).items():
-        was_stored = not removed.urls.isdisjoint(spellings)
-        lines.append(f"Removed {typed}." if was_stored else f"No page is stored as {typed}, and none will be.")
-    lines += (f"Removed {counted(n, 'page')} of {name}, and blocked it." for name, n in removed.pages_of_hosts.items())
-    say("\n".join(lines))
+        say(_said_of_url(typed, {removed.outcomes[url] for url in spellings}))
+    for name, pages in removed.pages_of_hosts.items():
+        say(
+            f"Removed {counted(pages, 'page')} of {name}, and blocked it."
+            if pages
+            else f"No page of {name} is left, and it is blocked."
+        )
     if staying := target.ask(lambda database: _what_stays(database, urls, hosts)):
-        raise CorpusmithError(f"Some of that text stays, under other names:\n{_listed(staying)}\nRemove those too.")
+        raise CorpusmithError(
+            f"These stay, and may have that text:\n{_listed(staying)}\nIf they should go too, name them to `remove`."
+        )
+
+
+def _said_of_url(typed: str, outcomes: set[str]) -> str:
+    if Outcome.STORED in outcomes:
+        return f"Removed {typed}."
+    if Outcome.REMOVED in outcomes:
+        return f"{typed} was removed before."
+    if any(outcomes):
+        return f"{typed} is not in the corpus, and will not be fetched."
+    return f"The crawl has never met {typed}, so check its spelling. It will not be fetched."
 
 
 def _urls_named(text: str) -> list[str]:
-    from corpusmith.crawler.rules.start_urls import parse_line, spellings_of
+    from corpusmith.crawler.rules.start_urls import spellings_of
 
     if not (urls := spellings_of(text)) or ("://" not in text and "@" in re.split("[/?#]", text)[0]):
         raise WrongCallError(f'"{text}" is no http or https URL.')
     host_name(urls[0])
-    if sum(isinstance(found, str) for found in parse_line(text)) > 1 and re.search(r"\s", text.strip()):
+    if re.search(r"\s\w+://", text.strip()) or re.match(r"[^?]*[,;]https?://", text):
         raise WrongCallError(f'"{text}" holds several URLs. Give each as an argument of its own.')
+    if text.endswith("*"):
+        raise WrongCallError(f'"{text}" looks like a pattern. Name each URL, or a whole host.')
     return urls
 
 
 def _host_named(text: str) -> str:
+    if Path(text).is_file():
+        raise WrongCallError(f"{text} is a file. To remove the URLs in it: xargs corpusmith remove DIR < {text}")
     if re.search(r":\d*$", text.strip()):
         raise WrongCallError(f'"{text}" has a port. Add a / to name its front page, or name the host alone.')
     return host_name(text)
@@ -130,15 +150,20 @@ def _confirm_hosts(described: str) -> None:
         raise CorpusmithError("Nothing was removed.")
 
 
-def _confirms_others(others: Mapping[str, str]) -> bool:
-    if not sys.stdin.isatty():
-        return False
-    tell(f"That text is also under other URLs:\n{_listed(others)}")
-    return click.confirm("Erase those too?", err=True)
+def _agreed(aliases: Mapping[str, str], yes: bool) -> list[str]:
+    """Those of them that may go too."""
+    from corpusmith.corpus_io.urls import path_of
+
+    if yes:  # many sites redirect whatever they have deleted to their front page
+        return [url for url, named in aliases.items() if path_of(url) or not path_of(named)]
+    if not (aliases and sys.stdin.isatty()):
+        return []
+    tell(f"These may have the same text:\n{_listed(aliases)}")
+    return list(aliases) if click.confirm("Erase those too?", err=True) else []
 
 
 async def _what_stays(database: "Inspection", urls: Sequence[str], hosts: Sequence[str]) -> dict[str, str]:
-    staying = await database.same_pages(urls) | await database.kept_elsewhere(hosts)
+    staying = await database.aliases_of(urls) | await database.kept_elsewhere(hosts)
     for name in hosts:
         if (bare := name.removeprefix("www.")) != name and (host := await database.host(bare)) and host.totals.stored:
             staying[bare] = name

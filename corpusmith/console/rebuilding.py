@@ -34,8 +34,7 @@ def rebuild(paths: Sequence[Path], given: Mapping[str, Any], inheritable: Sequen
     configuration, xml = from_options([_NO_URL], inherited | {name: values for name, values in given.items() if values})
     settings = configuration.settings
     folder = CorpusFolder(settings.target_path)
-    sources = [source.folder if isinstance(source, Target) else source for source in found]
-    names = [str((source if isinstance(source, Path) else source.path).resolve()) for source in sources]
+    names = [str((source.folder.path if isinstance(source, Target) else source).resolve()) for source in found]
     is_continued = folder.has_session() and folder.identity().reprocessed_from == names
     if not (is_continued and folder.own_config.read_bytes() == xml):
         if folder.has_session():
@@ -63,35 +62,43 @@ async def _run(
     found: Sequence[Target | Path], paths: Sequence[Path], folder: CorpusFolder, settings: Settings
 ) -> list[str]:
     """Returns a line for each problem."""
-    damages: list[str] = []
     sources = [source.folder if isinstance(source, Target) else source for source in found]
     workers = settings.policy(scope=None).workers(settings.workers)
+    corpora = [(source.folder, source.login) for source in found if isinstance(source, Target)]
     async with open_store(folder, None, settings.file_size) as store, workers.running():
-        offered = OfferedPages(sources, store)
-        with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
-            captures = captures_in(sources, damages.append, with_documents=settings.reads_documents, folders=paths)
-            await reprocess(offered.among(captures), store, workers, advance)
-        if damages:
-            return [*damages, "All that could be read is in the corpus."]
-        corpora = [(source.folder, source.login) for source in found if isinstance(source, Target)]
-        if unexplained := await offered.remove_the_rest(corpora):
-            return [
-                f"{folder.path} holds {counted(len(unexplained), 'page')} that its sources no longer have, such as "
-                f"{unexplained[0]}. Take them out with `corpusmith remove`, or discard it and reprocess anew."
-            ]
-    return []
+        while True:
+            faults: list[str] = []
+            offered = OfferedPages(store)
+            with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
+                captures = captures_in(sources, faults.append, with_documents=settings.reads_documents, folders=paths)
+                await reprocess(offered.among(captures), store, workers, advance)
+            if faults:
+                return [*faults, "All that could be read is in the corpus."]
+            stored = store.state.stored_pages
+            unexplained = await offered.remove_the_rest(corpora)
+            if store.state.stored_pages == stored:  # or else the duplicates of those pages get another turn
+                break
+    if not unexplained:
+        return []
+    return [
+        f"{folder.path} holds {counted(len(unexplained), 'page')} that its sources no longer have, such as "
+        f"{unexplained[0]}. Take them out with `corpusmith remove`, or discard it and reprocess anew."
+    ]
 
 
 def _sources_at(path: Path) -> Sequence[Target | Path]:
     if path.suffix.lower() == ".xml" or CorpusFolder(path).has_session():
         return [locate(path)]
-    if not path.is_dir():
-        if not is_warc(path):
-            raise WrongCallError(f"{path} is no WARC file. Name a corpus, WARC files or a folder of them.")
-        return [path]
-    if archives := sorted([*path.rglob("*.warc"), *path.rglob("*.warc.gz")]):
-        return archives
-    raise WrongCallError(f"{path} holds neither a corpus nor .warc or .warc.gz files.")
+    if not (path.is_dir() or is_warc(path)):
+        raise WrongCallError(f"{path} is no WARC file. Name a corpus, WARC files or a folder of them.")
+    archives = sorted([*path.rglob("*.warc"), *path.rglob("*.warc.gz")]) if path.is_dir() else [path]
+    if not archives:
+        raise WrongCallError(f"{path} holds neither a corpus nor .warc or .warc.gz files.")
+    for corpus in map(CorpusFolder, {archive.absolute().parent.parent for archive in archives}):
+        if corpus.has_session() and corpus.manifest().removed:
+            tell(f"The WARC files of {corpus.path} still hold removed pages. Erasing those first.")
+            Target(corpus).change(lambda store: store.compact())
+    return [archive for archive in archives if archive.exists()]
 
 
 def _settings_of(corpus: Target, names: Sequence[str]) -> dict[str, list[str]]:

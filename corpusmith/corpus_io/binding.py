@@ -1,11 +1,10 @@
 """Ties a database to a corpus folder: each belongs to exactly one of the other."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
-from corpusmith.corpus_io.database.base import Database, DatabaseError, MySQLLogin, schema
+from corpusmith.corpus_io.database.base import SCHEMA_VERSION, Database, DatabaseError, MySQLLogin, schema
 from corpusmith.corpus_io.database.dialects import database_at
-from corpusmith.corpus_io.database.migrations import SCHEMA_VERSION
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
 from corpusmith.corpus_io.ownership import OWNER_COLUMNS, Owner, Relation
@@ -98,7 +97,12 @@ async def _other_owner(database: Database, folder: CorpusFolder, login: MySQLLog
     except WrongCallError:
         return "another crawl or program"
     owner = await Owner.read(database)
-    return "" if owner.relation_to(folder, login) is Relation.SAME else f"the crawl in {owner}"
+    is_own = owner.relation_to(folder, login) is Relation.SAME
+    # The same path on another machine, or a cloned disk, shows only by the original having gone on.
+    if is_own and owner.machine != Owner.of(folder).machine:
+        with suppress(DamagedCorpusError):
+            is_own = (await read_counters(database)).get("visited", 0) <= folder.manifest().counters.get("visited", 0)
+    return "" if is_own else f"the crawl in {owner}"
 
 
 async def committed_state(database: Database) -> Manifest:

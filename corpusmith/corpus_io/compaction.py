@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from corpusmith.corpus_io import traces, warc_index
+from corpusmith.corpus_io import aliases, traces, warc_index
 from corpusmith.corpus_io.database.base import Database
 from corpusmith.corpus_io.drafts import discard_drafts, install_drafts
 from corpusmith.corpus_io.errors import CorpusmithError, UnfinishedErasureError
@@ -22,6 +22,7 @@ from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Info, Series
 from corpusmith.corpus_io.rewriting import Rewriter
 from corpusmith.corpus_io.series_files import SeriesFiles
+from corpusmith.corpus_io.tombstones import traces_key
 from corpusmith.corpus_io.transactions import Transactions
 from corpusmith.corpus_io.url_index import UrlIndex
 
@@ -44,8 +45,9 @@ class Compactor(Transactions):
                 await _on_thread(partial(traces.blank_logs, self.folder, removed))
                 await _on_thread(partial(traces.purge_search_index, self.folder, removed))
         await self._compact_series()
-        if removed:
+        if removed and self.state.bytes_of(Series.WARC):
             await self._compact_warc()
+        if removed:
             await self._wipe_database()
         await self._transact(self._drop_tombstones)
         self.state = replace(self.state, sequence=self._sequence, removed=frozenset(), superseded=frozenset())
@@ -82,19 +84,22 @@ class Compactor(Transactions):
         return step
 
     async def _compact_warc(self) -> None:
+        # The archived response of a duplicate holds the same text. Its URL may be fetched again all the same.
+        duplicates = await self._read(partial(aliases.duplicates_of, self._database, self.state.removed))
+        keys = {*self.state.removed, *map(traces_key, duplicates)}
         with self._uncommitted():
-            names = await _on_thread(partial(warc_index.files_holding, self._files, self.state, self.state.removed))
+            names = await _on_thread(partial(warc_index.files_holding, self._files, self.state, keys))
         for name in names:
             rewriter = Rewriter(self._files, self.state, revision := _new_revision())
             with self._uncommitted():
-                lengths = await _on_thread(partial(rewriter.warc_without, name, self.state.removed))
+                lengths = await _on_thread(partial(rewriter.warc_without, name, keys))
             if lengths:
                 await self._commit(lengths, revision)
 
     async def _wipe_database(self) -> None:
-        quoted = await self._read(partial(self._database.run, "SELECT 1 FROM RemovedPage WHERE HadExcerpt LIMIT 1"))
-        with self._uncommitted():
-            await self._database.wipe_deleted(thoroughly=bool(quoted))
+        if await self._read(partial(self._database.run, "SELECT 1 FROM RemovedPage WHERE HadExcerpt LIMIT 1")):
+            with self._uncommitted():
+                await self._database.wipe_deleted()
 
     async def _commit(self, lengths: Mapping[str, int], revision: int) -> None:
         rows, columns = [(name, length, revision) for name, length in lengths.items()], "Length, Revision"

@@ -5,26 +5,32 @@ it is after, wherever the process is killed.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import BinaryIO
 
-from corpusmith.corpus_io import binding, recovery
+from corpusmith.corpus_io import binding, hosts, recovery
 from corpusmith.corpus_io.database.base import Database, MySQLLogin, schema
-from corpusmith.corpus_io.database.migrations import migrate, schema_version
 from corpusmith.corpus_io.database.transfer import replace_rows
 from corpusmith.corpus_io.drafts import copy_ranges, draft_path, drafting, install_drafts
-from corpusmith.corpus_io.errors import RewrittenError, WrongCallError
+from corpusmith.corpus_io.errors import DamagedCorpusError, RewrittenError, WrongCallError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.inspection import snapshot
 from corpusmith.corpus_io.manifest import Manifest
+from corpusmith.corpus_io.migrations import migrate, schema_version
+from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.store import recovered_store, writing
-from corpusmith.corpus_io.traces import delete_indexes
+from corpusmith.corpus_io.traces import delete_search_index
+from corpusmith.corpus_io.url_index import UrlIndex
+from corpusmith.corpus_io.urls import signed_hash
 
 # The session's own row, and the leases of nodes that work for the source.
 _NOT_COPIED = ("CrawlSession", "CrawlNode", "HostLease", "AddressLease")
 # For the progress: a row takes about as long as this many bytes of a file.
 _BYTES_A_ROW = 2000
+_BLOCK_BYTES = 1 << 20
+_COUNTERS_THAT_ONLY_GROW = ("pages", f"outcome:{Outcome.REMOVED}")
 
 
 @dataclass(slots=True)
@@ -44,7 +50,11 @@ class SessionCopier:
 
     async def run(self, source_login: MySQLLogin | None, target_login: MySQLLogin | None) -> Copied:
         async with writing(self._target, target_login) as database:
+            database.is_for_crawl = False
             await migrate(database)
+            [(digest,)] = await database.run("SELECT CopiedDigest FROM CrawlSession")
+            if digest not in (None, await _digest_of(database)):
+                raise WrongCallError(f"The copy in {self._target.path} has gone on by itself. Choose another folder.")
             before = await binding.committed_state(database)
             install_drafts(self._target, before)
             # Most bytes go first, as a database must keep its old rows for as long as a snapshot is open.
@@ -53,10 +63,10 @@ class SessionCopier:
             while not (copied := await self._copy_one_commit(source_login, database, before)):
                 pass
             store = await recovered_store(self._target, database, file_size=0)
-            self._target.save_identity(replace(self._target.identity(), is_whole=True))
+            with closing(UrlIndex(SeriesFiles(self._target))) as index:
+                index.drop_if_outdated()
             if store.state.has_tombstones:
                 await store.compact()
-            await database.wipe_deleted(thoroughly=False)
         return copied
 
     async def _copy_one_commit(self, login: MySQLLogin | None, target: Database, before: Manifest) -> Copied | None:
@@ -72,16 +82,19 @@ class SessionCopier:
                 if table not in _NOT_COPIED:
                     await replace_rows(source, target, table, lambda rows: self._advance(rows * _BYTES_A_ROW))
             version = await schema_version(source)
-        await target.run("UPDATE CrawlSession SET Sequence = Sequence + 1, SchemaVersion = ?", [version])
+        await target.run(
+            "UPDATE CrawlSession SET Sequence = Sequence + 1, SchemaVersion = ?, CopiedDigest = ?",
+            [version, await _digest_of(target)],
+        )
         if state.revisions != before.revisions:
-            delete_indexes(self._target)
+            delete_search_index(self._target)
         await target.run("COMMIT")
         sizes = [size for name, size in state.lengths.items() if name in changed]
         return Copied(len(sizes), sum(sizes), len(state.lengths) - len(sizes))
 
     def _draft_files(self, state: Manifest, before: Manifest) -> set[str]:
         """Returns the names of the files that change. A draft that an earlier run has finished is kept."""
-        if state.counters.get("pages", 0) < before.counters.get("pages", 0):
+        if any(state.counters.get(name, 0) < before.counters.get(name, 0) for name in _COUNTERS_THAT_ONLY_GROW):
             raise WrongCallError(f"{self._target.path} is newer than {self._source.path}. Nothing was changed.")
         on_disk = recovery.sizes_on_disk(self._target, before)
         changed = {
@@ -98,10 +111,29 @@ class SessionCopier:
             with drafting(self._target, name, revision) as draft:
                 if length:
                     with self._files.open(name, state) as file:
+                        if before.version_of(name) == (revision, on_disk.get(name)):
+                            self._require_same_beginning(name, file)
                         copy_ranges(file, draft, [(0, length)])
             self._advance(length)
         return changed
 
+    def _require_same_beginning(self, name: str, grown: BinaryIO) -> None:
+        """A file that has only grown must not bring damage into a backup that is sound."""
+        with (self._target.path / name).open("rb") as own:
+            while block := own.read(_BLOCK_BYTES):
+                if block != grown.read(len(block)):
+                    raise DamagedCorpusError(
+                        f"{name} differs in {self._source.path} and {self._target.path}, so one is damaged. "
+                        "Nothing was changed. Run `corpusmith verify` on both. If it is the copy's file, delete it and "
+                        "copy again."
+                    )
+
     def _advance(self, amount: int) -> None:
         self._done += amount
         self._on_progress(self._done, max(self._to_do, self._done))
+
+
+async def _digest_of(database: Database) -> int:
+    """Whatever a crawl or a command does that is worth keeping changes a counter or a block."""
+    counters, blocked = await binding.read_counters(database), await hosts.blocked(database)
+    return signed_hash(repr([sorted(counters.items()), sorted(blocked)]))

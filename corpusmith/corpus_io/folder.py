@@ -32,7 +32,7 @@ class Identity:
     """The sources of a corpus that was built offline."""
     format_version: int = FORMAT_VERSION
     copy_of: str = ""
-    """The session that `copy` may bring this one in line with. It is cleared once anything else writes here."""
+    """The session that `copy` last brought this one in line with."""
     is_whole: bool = True
     """False until its first `copy` has finished."""
 
@@ -153,14 +153,21 @@ class CorpusFolder:
                     break
                 time.sleep(0.025)
             else:
-                raise CorpusmithError(f"A crawler is running on {self.path}. End it with `corpusmith stop` first.")
+                raise CorpusmithError(
+                    f"A crawler is running on {self.path}, or another command is at work there. "
+                    "End a crawl with `corpusmith stop` first."
+                )
             yield
 
     def is_locked(self) -> bool:
         return is_taken(self._lock)
 
+    def linked_series(self) -> list[Path]:
+        """The series' folders that are links. A copy of the corpus folder shares their files."""
+        return [path for series in Series if (path := self.path / series.value).is_symlink()]
+
     def delete_session(self) -> None:
-        """Deletes what Corpusmith wrote and nothing else; the identity goes last, so a second try works."""
+        """Deletes what Corpusmith wrote, but nothing behind a link. The identity goes last, so a second try works."""
         shutil.rmtree(self.search_index, ignore_errors=True)
         own = [self.path / name for name in self.series_files()]
         own += [*self.drafts(), *self.logs()]
@@ -170,8 +177,10 @@ class CorpusFolder:
             *(self._removed_in_format_1, self.manifest_file, self._lock, self._identity),
         ):
             own += self.state.glob(f"{file.name}*")
+        linked = self.linked_series()
         for path in own:
-            path.unlink()
+            if path.parent not in linked:
+                path.unlink()
         for folder in (*(self.path / series.value for series in Series), self.state):
             with suppress(OSError):  # it stays if the user keeps something there
                 folder.rmdir()

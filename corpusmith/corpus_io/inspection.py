@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from corpusmith.corpus_io import binding, hosts, links, removal, sampling
+from corpusmith.corpus_io import aliases, binding, hosts, links, sampling
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.folder import CorpusFolder, Manifest
@@ -36,11 +36,11 @@ class Inspection:
     async def sample(self, outcome: str, host: str | None, count: int) -> list[Fate]:
         return await sampling.sample(self._database, outcome, host, count)
 
-    async def same_pages(self, urls: Sequence[str]) -> dict[str, str]:
-        return await removal.same_pages(self._database, urls)
+    async def aliases_of(self, urls: Sequence[str]) -> dict[str, str]:
+        return await aliases.aliases_of(self._database, urls)
 
     async def kept_elsewhere(self, names: Sequence[str]) -> dict[str, str]:
-        return await removal.kept_elsewhere(self._database, names)
+        return await aliases.kept_elsewhere(self._database, names)
 
     async def stored_under(self, name: str) -> tuple[int, int]:
         """How many known hosts have this name or one under it, and their stored pages."""

@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import accumulate
+from typing import BinaryIO
 
 from corpusmith.corpus_io.compression import pack
 from corpusmith.corpus_io.drafts import copy_ranges, drafting
-from corpusmith.corpus_io.errors import DamagedCorpusError
+from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError
 from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Info, Span, is_packed_file
 from corpusmith.corpus_io.series_files import SeriesFiles
@@ -69,16 +71,23 @@ class Rewriter:
             spans = [Span(name, *place) for url, *place in found if any(key in tombstones for key in keys_of(url))]
         return {name: self._without(name, _Gaps(spans))} if spans else {}
 
+    @contextmanager
+    def _old_and_new(self, name: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+        if (self._files.folder.path / name).is_symlink():
+            raise CorpusmithError(f"{name} is a link, whose target would keep the text. Put the file itself there.")
+        with self._files.open(name, self._manifest) as old, drafting(self._files.folder, name, self._revision) as new:
+            yield old, new
+
     def _without(self, name: str, gaps: _Gaps) -> int:
         ranges = list(gaps.kept_ranges(self._manifest.lengths[name]))
-        with self._files.open(name, self._manifest) as old, drafting(self._files.folder, name, self._revision) as new:
+        with self._old_and_new(name) as (old, new):
             copy_ranges(old, new, ranges)
         return sum(end - start for start, end in ranges)
 
     def _info_without(self, name: str, gaps: Mapping[bytes, _Gaps], index: UrlIndex) -> tuple[int, int]:
         """Also returns how many lines were dropped."""
         dropped, is_packed = 0, is_packed_file(name)
-        with self._files.open(name, self._manifest) as old, drafting(self._files.folder, name, self._revision) as new:
+        with self._old_and_new(name) as (old, new):
             for line, stored in self._files.lines(old, name, 0, self._manifest.lengths[name]):
                 if (moved := _with_new_offsets(line, gaps)) == line:
                     new.write(stored)

@@ -9,11 +9,11 @@ from functools import partial
 from typing import TypeVar
 
 from corpusmith.corpus_io import binding, duplicates, erasure, recovery, removal
+from corpusmith.corpus_io.aliases import DUPLICATES
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.cluster.roster import Roster
 from corpusmith.corpus_io.compaction import Compactor
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
-from corpusmith.corpus_io.database.migrations import migrate
 from corpusmith.corpus_io.duplicates import Sift, Sifted
 from corpusmith.corpus_io.erasure import Amendment, StoredPage
 from corpusmith.corpus_io.errors import UnfinishedErasureError
@@ -22,8 +22,9 @@ from corpusmith.corpus_io.frontier import Frontier
 from corpusmith.corpus_io.ledger import Ledger
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.locks import FileLock
+from corpusmith.corpus_io.migrations import migrate
 from corpusmith.corpus_io.ownership import Owner
-from corpusmith.corpus_io.records import Document, Series
+from corpusmith.corpus_io.records import Document
 from corpusmith.corpus_io.removal import Removal
 from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.url_index import UrlIndex
@@ -90,9 +91,7 @@ class Store(Frontier):
     async def remove(self, urls: Sequence[str], hosts: Sequence[str] = ()) -> Removal:
         """Readers pass over the pages at once. When it returns, their text is nowhere."""
         with closing(UrlIndex(SeriesFiles(self.folder), lambda: self.state)) as index:
-            with_warc = bool(self.state.bytes_of(Series.WARC))
-            work = partial(removal.remove, self._database, index, urls, hosts, with_warc=with_warc)
-            removed = await self._publish(work, {}, erases=True)
+            removed = await self._publish(partial(removal.remove, self._database, index, urls, hosts), {}, erases=True)
         await self.compact()
         return removed
 
@@ -124,7 +123,10 @@ class Store(Frontier):
         async for fates in self.fates(outcomes, host):
             # An over-long URL is kept only in part, so it cannot be fetched.
             whole = (fate for fate in fates if len(fate.url) < MAX_URL_LENGTH and admits(fate))
-            again = [Discovery(fate.url, fate.depth, role=fate.role, again=True) for fate in whole]
+            again = [
+                Discovery(url, depth, detail=detail if outcome in DUPLICATES else "", role=role, again=True)
+                for url, depth, outcome, detail, _, role in whole
+            ]
             grown |= (await self.commit(Batch(discoveries=again))).grown
         return grown
 
@@ -178,8 +180,6 @@ async def open_store(
     async with writing(folder, login, takes_over=takes_over) as database:
         folder.require_whole()
         store = await recovered_store(folder, database, file_size)
-        if (identity := folder.identity()).copy_of:
-            folder.save_identity(replace(identity, copy_of=""))
         if store.state.has_tombstones:
             await store.try_to_compact()
         yield store

@@ -1,4 +1,4 @@
-"""Erases the text of removed pages from the logs and the indexes."""
+"""Erases the text of removed pages from the logs and the search index."""
 
 import os
 import re
@@ -25,9 +25,7 @@ def blank_logs(folder: CorpusFolder, tombstones: Set[int]) -> None:
             os.fsync(file.fileno())
 
 
-def delete_indexes(folder: CorpusFolder) -> None:
-    for path in (folder.url_index, folder.warc_index):
-        path.unlink(missing_ok=True)
+def delete_search_index(folder: CorpusFolder) -> None:
     for path in index_paths(folder):
         with index_lock(path):
             delete_index(path)

@@ -76,6 +76,12 @@ class UrlIndex:
             self._catch_up(manifest := self._current())
         return manifest
 
+    def drop_if_outdated(self) -> None:
+        """So that it keeps no line of an erased page until its next use."""
+        with cache_faults(self._files.folder.url_index), self._connection as index:
+            index.execute("BEGIN IMMEDIATE")
+            self._covered(self._current())
+
     def commit(self) -> None:
         with cache_faults(self._files.folder.url_index):
             self._connection.commit()
@@ -113,14 +119,20 @@ class UrlIndex:
                 return info
         return None
 
+    def _covered(self, manifest: Manifest) -> dict[str, int]:
+        """An index of another revision is emptied."""
+        covered = dict(self._connection.execute("SELECT File, Length FROM Covered"))
+        if covered.get("") == manifest.revision:
+            return covered
+        for table in ("Line", "Covered", "Listed"):
+            self._connection.execute(f"DELETE FROM {table}")
+        self.rewritten(manifest, ())
+        return {}
+
     def _catch_up(self, manifest: Manifest) -> None:
         index = self._connection
-        covered = dict(index.execute("SELECT File, Length FROM Covered"))
+        covered = self._covered(manifest)
         grown: dict[str, int] = {}
-        if covered.get("") != manifest.revision:
-            for table in ("Line", "Covered", "Listed"):
-                index.execute(f"DELETE FROM {table}")
-            covered, grown = {}, {"": manifest.revision}
         listed: set[tuple[str, str]] = set()
 
         def new_lines() -> Iterator[tuple[int, bytes]]:

@@ -4,16 +4,17 @@ import filecmp
 import os
 import shutil
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree
+from pydantic import SecretStr
 
 from corpusmith.corpus_io.copying import Copied, SessionCopier
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
 from corpusmith.corpus_io.folder import FORMAT_VERSION, CorpusFolder, replace_file, replacing
 from corpusmith.corpus_io.inspection import snapshot
 from corpusmith.corpus_io.xml_file import name_of, read_xml, serialised
@@ -36,35 +37,45 @@ async def copy(
         pass
     if not target.has_session():
         await check_new(target, target_login)
-    with target.locked():
-        if target.has_session():
-            require_copy_of(source, target)
-        _write_config(settings, config.parent, target, mysql)
+        target.path.mkdir(source.path.stat().st_mode & 0o777 | 0o700, parents=True, exist_ok=True)
+    with target.locked(), _disk_faults(target):
         if not target.has_session():
+            _write_config(settings, config.parent, target, mysql)
             _begin(source, target, uses_mysql=bool(mysql))
+        require_related(source, target)
         # From before the commit that is copied, so that no start URL passes for queued that is not.
         notes = [path for path in (source.start_sites, source.history, source.settings_history) if path.exists()]
-        contents = {path.name: path.read_bytes() for path in notes}
-        activity = read_activity(source)
+        contents, activity = {path.name: path.read_bytes() for path in notes}, read_activity(source)
         copied = await SessionCopier(source, target, on_progress).run(login, target_login)
+        _write_config(read_xml(config), config.parent, target, mysql)
         for name, content in contents.items():
             replace_file(target.state / name, content)
         state = State.FINISHED if activity.state is State.FINISHED else State.STOPPED
         publish(target, Activity(state, f"A copy of {source.path}.", parked=activity.parked))
+        target.save_identity(replace(target.identity(), copy_of=source.identity().session_id, is_whole=True))
     return copied
 
 
-def require_copy_of(source: CorpusFolder, target: CorpusFolder) -> None:
-    """Raises if bringing the target up to date would destroy something."""
-    own = target.identity()
-    if own.copy_of == source.identity().session_id:
-        return
+def require_related(source: CorpusFolder, target: CorpusFolder) -> None:
+    """Raises unless the target is a copy of the source, or the copy that the source was restored from."""
+    own, original = target.identity(), source.identity()
     if target.path.samefile(source.path):
         raise WrongCallError(f"{target.path} is the corpus itself. Name another folder as --to.")
-    raise WrongCallError(
-        f"{target.path} holds a crawl that is no copy of {source.path}, or that has gone on by itself since. "
-        "Choose another folder, or delete that crawl with `corpusmith discard`."
-    )
+    if not (own.copy_of == original.session_id or (own.copy_of and original.copy_of == own.session_id)):
+        raise WrongCallError(
+            f"{target.path} holds a crawl that is no copy of {source.path}. "
+            "Choose another folder, or delete that crawl with `corpusmith discard`."
+        )
+
+
+@contextmanager
+def _disk_faults(target: CorpusFolder) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.filename:
+            raise
+        raise CorpusmithError(f"Cannot copy to {target.path}: {error.strerror}. Mend that and copy again.") from error
 
 
 def _begin(source: CorpusFolder, target: CorpusFolder, *, uses_mysql: bool) -> None:
@@ -90,10 +101,12 @@ def _write_config(root: etree._Element, base: Path, target: CorpusFolder, mysql:
                 root.remove(node)
     if mysql:
         directives = etree.SubElement(root, "MySQLDirectives")
-        for name, value in mysql.model_dump(by_alias=True, exclude_defaults=True, exclude={"password"}).items():
-            etree.SubElement(directives, name).text = str(value)
+        for name, value in mysql.model_dump(by_alias=True, exclude_defaults=True).items():
+            text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            etree.SubElement(directives, name).text = text
     etree.indent(root)
-    replace_file(target.own_config, serialised(root))
+    has_password = mysql and mysql.password.get_secret_value()  # which the user has typed into this file
+    replace_file(target.own_config, serialised(root), mode=0o600 if has_password else 0o666)
 
 
 def _copy_if_changed(path: Path, own: Path) -> None:

@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.inspection import inspect
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.tombstones import keys_of
 from corpusmith.corpus_io.urls import signed_hash
 from corpusmith.crawler.reprocessing import Capture
 
@@ -19,22 +17,14 @@ from corpusmith.crawler.reprocessing import Capture
 class OfferedPages:
     """The URLs that the sources have in this run. The store may hold more, from an earlier run."""
 
-    def __init__(self, sources: Sequence[CorpusFolder | Path], store: Store) -> None:
+    def __init__(self, store: Store) -> None:
         self._store, self._is_continued = store, bool(store.count("visited"))
         self._hashes = array("q")
-        # A corpus's own WARC files hold its removed pages until it has been compacted.
-        above = (
-            CorpusFolder(path) for path in {one.resolve().parent.parent for one in sources if isinstance(one, Path)}
-        )
-        self._tombstones = {key for folder in above if folder.has_session() for key in folder.manifest().removed}
 
     def among(self, captures: Iterator[Capture]) -> Iterator[Capture]:
         for capture in captures:
-            url = capture.download.url
-            if self._tombstones and not self._tombstones.isdisjoint(keys_of(url)):
-                continue
             if self._is_continued:
-                self._hashes.append(signed_hash(url))
+                self._hashes.append(signed_hash(capture.download.url))
             yield capture
 
     async def remove_the_rest(

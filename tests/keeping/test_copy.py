@@ -140,7 +140,8 @@ def test_a_folder_copied_by_hand_cannot_write_to_the_originals_database(live, si
 def test_a_stale_copy_is_harmless_even_when_the_original_is_not_to_be_found(live, mariadb):
     live.resume()
     assert "is a copy of" in live.run("verify", "by-hand", status=2).err
-    renamed = live.folder.rename(live.home / "renamed")
+    (live.home / "far").mkdir()
+    renamed = live.folder.rename(live.home / "far/renamed")
     (live.home / "by-hand").rename(live.folder)
     before = rows_of(mariadb, live.login.database)
 
@@ -184,3 +185,50 @@ def test_a_folder_with_a_restored_dump_of_its_own_resumes_beside_the_original(li
     restored.resume(*live.settings["URL"])
 
     assert len(restored.stored()) == 8 and live.ask("verify").startswith("OK: 4 pages")
+
+
+def test_a_copy_by_hand_is_refused_while_the_original_lives_under_another_name(live, site):
+    renamed = live.folder.rename(live.home / "renamed")
+
+    assert f"of the crawl in {renamed}" in live.run("remove", "by-hand", site.url(), status=2).err
+    live.run("resume", renamed)
+
+
+def test_discarding_a_copy_leaves_the_files_that_it_links_to(crawler, site):
+    crawler.crawl(site.page())
+    (crawler.folder / "ORIGINAL").symlink_to((crawler.folder / "ORIGINAL").rename(crawler.home / "big"))
+    shutil.copytree(crawler.folder, crawler.home / "by-hand", symlinks=True)
+
+    assert "were left" in crawler.run("discard", "by-hand", "--yes").out
+    crawler.ask("verify")
+
+
+def test_damage_in_the_original_does_not_replace_a_sound_backup(crawler, site):
+    site.tree(4)
+    crawler.crawl(site.url(), MaxPages=2)
+    crawler.run("copy", crawler.folder, "--to", "backup")
+    original = crawler.folder / "ORIGINAL/original001.txt"
+    original.write_bytes(original.read_bytes().replace(b"<main>", b"<mein>", 1))
+    crawler.resume(MaxPages=None)
+
+    assert "one is damaged" in crawler.run("copy", crawler.folder, "--to", "backup", status=1).err
+    assert crawler.run("verify", "backup").out.startswith("OK: 2 pages")
+
+
+def test_a_backup_stays_one_after_a_restore_and_under_its_readers(crawler, site):
+    urls = site.tree(6)
+    crawler.crawl(site.url(), MaxPages=3)
+    crawler.run("copy", crawler.folder, "--to", "backup")
+    reader = Corpus(crawler.home / "backup")
+    assert reader.get(urls[1])
+    crawler.run("block", "backup", "--undo", "unknown.cz", status=2)
+    crawler.run("discard", crawler.folder, "--yes")
+    crawler.run("copy", "backup", "--to", crawler.folder)
+    shutil.copytree(crawler.folder, crawler.home / "older")
+    crawler.ask("remove", urls[1])
+
+    for _ in range(2):
+        crawler.run("copy", crawler.folder, "--to", "backup")
+
+    assert (reader.get(urls[1]), reader.get(urls[2]).url) == (None, urls[2])
+    assert "is newer than" in crawler.run("copy", "older", "--to", "backup", status=2).err

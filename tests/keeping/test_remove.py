@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.pages import article, prose
+from tests.support.series import checked_urls
 from tests.support.terminal import Terminal
 from tests.support.traces import files_with, places_with
 from tests.support.web import redirect
@@ -71,9 +72,19 @@ def test_a_script_never_loses_more_than_the_pages_that_it_names(crawler, web):
     site = web.site("127.0.0.1", name="localhost")
     urls = [site.page("/", ["/?p=3", "/a"]), site.page("/?p=3"), site.page("/a")]
     crawler.crawl(site.url())
-    host = site.origin.removeprefix("http://")
+    host, lists = site.origin.removeprefix("http://"), ["crawl.xml", f"{urls[0]}*", ",".join(urls[::2])]
 
-    for name in ("localhost", "cz", "jan@localhost", f"jan@{host}/a", host, "*.localhost", "localhost,a.cz", ""):
+    for name in (
+        "localhost",
+        "cz",
+        "jan@localhost",
+        f"jan@{host}/a",
+        host,
+        "*.localhost",
+        "localhost,a.cz",
+        "",
+        *lists,
+    ):
         assert crawler.run("remove", crawler.folder, urls[2], name, status=2, typed="y\n").out == ""
     assert "3 pages on 1 host" in crawler.run("remove", crawler.folder, "--host", "localhost", status=2).err
     assert crawler.stored() == urls and crawler.ask("block") == "No host is blocked.\n"
@@ -185,3 +196,57 @@ def test_block_refuses_what_it_could_not_do(crawler, site):
     assert "is not blocked" in crawler.run("block", crawler.folder, "--undo", "háčky.cz", "typo.cz", status=2).err
     assert "Still blocked: news.example.cz" in crawler.ask("block", "--undo", "example.cz")
     assert crawler.ask("block").split() == ["news.example.cz", "xn--hky-ela4t.cz"]
+
+
+def test_a_yes_takes_no_other_page_for_the_one_that_is_named(crawler, site):
+    urls = [site.page("/", ["/c", "/c/", "/gone"]), site.page("/c"), site.page("/c/")]
+    site["/gone"] = redirect("/")
+    crawler.crawl(site.url())
+
+    crawler.ask("remove", urls[1], "--yes")
+    assert urls[0] in crawler.run("remove", crawler.folder, site.url("/gone"), "--yes", status=1).err
+
+    assert crawler.stored() == [urls[0], urls[2]]
+    assert "removed before" in crawler.ask("remove", urls[1]) and "never met" in crawler.ask("remove", site.url("/C"))
+
+
+def test_the_archived_twin_of_a_removed_page_goes_even_if_it_is_queued_again(crawler, site):
+    site.page("/", ["/a", "/twin"])
+    url, site["/twin"] = site.page("/a"), site.routes["/a"]
+    crawler.crawl(site.url(), KeepWARC="on")
+    crawler.ask("retry", "--outcome", "duplicate")
+
+    crawler.ask("remove", url)
+
+    assert files_with(sentence(url), crawler.folder) == []
+
+
+def test_removing_a_host_that_only_redirects_names_where_its_pages_are(crawler, web):
+    old, new = web.site(), web.site()
+    old["/"] = redirect(new.page())
+    crawler.crawl(old.url(), new.url())
+
+    assert new.url() in crawler.run("remove", crawler.folder, old.address, "--yes", status=1).err
+
+
+def test_the_same_reprocess_stores_the_twin_of_a_page_that_was_removed_since(crawler, site):
+    site.page("/", ["/a", "/twin"])
+    url, site["/twin"] = site.page("/a"), site.routes["/a"]
+    crawler.crawl(site.url(), Dedup="off")
+    crawler.run(*(command := ("reprocess", crawler.folder, "--to", "second", "--dedup", "near")))
+    crawler.ask("remove", url)
+
+    crawler.run(*command)
+
+    assert checked_urls(crawler.home / "second") == [site.url(), site.url("/twin")]
+
+
+def test_remove_fails_while_a_link_keeps_the_text_elsewhere(crawler, site):
+    urls, original = site.tree(2), crawler.folder / "ORIGINAL/original001.txt"
+    crawler.crawl(site.url())
+    original.symlink_to(archived := original.rename(crawler.home / "archived"))
+
+    assert "is a link" in crawler.run("remove", crawler.folder, urls[1], status=1).err
+    archived.replace(original)
+    crawler.ask("remove", urls[1])
+    assert files_with(sentence(urls[1]), crawler.home) == []

@@ -1,10 +1,11 @@
 import asyncio
 
+from corpusmith import Corpus
 from corpusmith.corpus_io import binding
 from corpusmith.corpus_io.database.base import columns_of, schema
 from corpusmith.corpus_io.folder import CorpusFolder
 from tests.release import sites
-from tests.release.fixtures import released_pages
+from tests.release.fixtures import released_pages, unpack_corpus
 from tests.support.pages import prose
 from tests.support.traces import files_with, places_with
 
@@ -52,3 +53,10 @@ def test_the_card_of_a_released_corpus_does_not_pass_todays_settings_for_the_cra
     assert "| Settings | not recorded |" in card("before")
     released.resume(Dedup="off")
     assert "| Dedup | not recorded; from 20" in card("after")
+
+
+def test_reprocess_of_a_released_corpuss_warc_files_brings_no_removed_page_back(crawler):
+    unpack_corpus(crawler)
+    crawler.run("reprocess", crawler.folder / "WARC", "--to", "again")
+    assert files_with(REMOVED_TEXT, crawler.home / "again") == []
+    assert sites.REMOVED not in "".join(page.url for page in Corpus(crawler.home / "again"))

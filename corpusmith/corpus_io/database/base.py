@@ -12,6 +12,9 @@ from typing import Any, Literal, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError
 
+SCHEMA_VERSION = 3
+"""Of schema.sql."""
+
 Row = Sequence[Any]
 _Item = TypeVar("_Item")
 
@@ -100,8 +103,8 @@ class Database(ABC):
         seconds = time.monotonic() - self.asked_at if self.asked_at else 0
         return f"There has been no answer from {self.name} for {seconds:.0f} s." if seconds > patience else ""
 
-    async def wipe_deleted(self, *, thoroughly: bool) -> None:  # noqa: B027 (a server's own files are out of reach)
-        """Leaves no deleted value in a file of ours. Doing it `thoroughly` takes as long as copying the database."""
+    async def wipe_deleted(self) -> None:  # noqa: B027 (a server's own files are out of reach)
+        """Leaves no deleted value in a file of ours. That takes as long as copying the database."""
 
     async def end_connection_of(self, epoch: int) -> None:
         raise NotImplementedError("only a server has nodes")

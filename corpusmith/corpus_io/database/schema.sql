@@ -5,13 +5,15 @@
 
 -- One row: whose database this is. Sequence counts the transactions.
 -- Folder, Machine and Inodes tell the folder that last wrote to it from a copy of that folder.
+-- CopiedDigest sums up the session as `copy` left it, which shows whether it has gone on by itself since.
 CREATE TABLE IF NOT EXISTS CrawlSession (
   SessionID CHAR(32) NOT NULL PRIMARY KEY,
   SchemaVersion INT NOT NULL,
   Folder TEXT NOT NULL,
   Sequence BIGINT NOT NULL,
   Machine VARCHAR(255) NOT NULL DEFAULT '',
-  Inodes VARCHAR(64) NOT NULL DEFAULT ''
+  Inodes VARCHAR(64) NOT NULL DEFAULT '',
+  CopiedDigest BIGINT
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
 -- One row a host. State is idle, ready, active, waiting or parked; HeadID is its oldest queued link.

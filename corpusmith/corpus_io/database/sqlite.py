@@ -18,6 +18,7 @@ _PRAGMAS = (
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 16000; PRAGMA secure_delete = ON"
 )
 _CACHE_KIB = 128_000
+_BUSY_SECONDS, _WAIT_FOR_READERS_MS = 60, 10_000
 
 
 class SQLite(Database):
@@ -28,6 +29,8 @@ class SQLite(Database):
         self._path = path
         self._thread = ThreadPoolExecutor(1, "sqlite")
         self._connection: sqlite3.Connection | None = None
+        self._unlocked_since: int | None = None
+        """The time of the file's last change, if it is read without locks."""
 
     async def connect(self, *, exclusive: bool) -> None:
         """The folder's lock is what keeps a second writer away."""
@@ -35,7 +38,7 @@ class SQLite(Database):
         def open_file() -> None:
             # Statements differ in their number of rows, so a cache of them would only hold memory.
             self._connection = sqlite3.connect(
-                self._uri(), uri=True, timeout=60, isolation_level=None, cached_statements=0
+                self._uri(), uri=True, timeout=_BUSY_SECONDS, isolation_level=None, cached_statements=0
             )
             self._connection.executescript(f"PRAGMA cache_size = -{_CACHE_KIB}; {_PRAGMAS if exclusive else ''}")
 
@@ -45,6 +48,7 @@ class SQLite(Database):
         path = self._path.absolute()
         # A reader must create the log's index, unless a writer has left one. With no log, the file is all there is.
         if not os.access(path.parent, os.W_OK) and path.exists() and not Path(f"{path}-wal").exists():
+            self._unlocked_since = path.stat().st_mtime_ns
             return f"{path.as_uri()}?immutable=1"
         return path.as_uri()
 
@@ -52,6 +56,8 @@ class SQLite(Database):
         if self._connection:
             await self._on_thread(self._connection.close)
             self._connection = None
+            if self._unlocked_since and self._unlocked_since != self._path.stat().st_mtime_ns:
+                raise DatabaseError(f"A crawl began to write to {self.name} while it was being read. Try again.")
 
     async def run(self, sql: str, parameters: Row = ()) -> Sequence[tuple[Any, ...]]:
         connection = self._connection
@@ -91,12 +97,13 @@ class SQLite(Database):
     def by_index(self, index: str) -> str:
         return f"INDEXED BY {index}"
 
-    async def wipe_deleted(self, *, thoroughly: bool) -> None:
-        if thoroughly:  # secure_delete misses the old place of a row that was moved within its page
-            await self.run("VACUUM")
+    async def wipe_deleted(self) -> None:
+        await self.run("VACUUM")  # secure_delete misses the old place of a row that was moved within its page
+        await self.run(f"PRAGMA busy_timeout = {_WAIT_FOR_READERS_MS}")  # a crawl may be waiting for us
         [(is_busy, _, _)] = await self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        await self.run(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
         if is_busy:
-            raise DatabaseError(f"Another command is still reading {self.name}.")
+            raise DatabaseError(f"another command, such as `copy`, is still reading {self.name}")
 
     async def _on_thread(self, work: Callable[[], _Result]) -> _Result:
         try:

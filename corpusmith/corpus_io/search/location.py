@@ -15,12 +15,14 @@ from corpusmith.corpus_io.urls import signed_hash
 def index_path(folder: CorpusFolder) -> Path:
     if os.access(folder.search_index if folder.search_index.exists() else folder.state, os.W_OK):
         return folder.search_index
-    return _in_cache(folder)
+    return _in_cache(folder.identity().session_id)
 
 
 def index_paths(folder: CorpusFolder) -> list[Path]:
     """Those that exist, or whose building has begun."""
-    return [path for path in (folder.search_index, _in_cache(folder)) if path.exists() or _lock_of(path).exists()]
+    # Corpus format 1 named it by the folder's path.
+    paths = folder.search_index, _in_cache(folder.identity().session_id), _in_cache(str(folder.path))
+    return [path for path in paths if path.exists() or _lock_of(path).exists()]
 
 
 @contextmanager
@@ -42,6 +44,6 @@ def _lock_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.lock")
 
 
-def _in_cache(folder: CorpusFolder) -> Path:
+def _in_cache(owner: str) -> Path:
     caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return caches / "corpusmith" / f"search-index-{signed_hash(str(folder.path)) % 2**64:x}"
+    return caches / "corpusmith" / f"search-index-{signed_hash(owner) % 2**64:x}"

@@ -4,17 +4,11 @@ MySQL commits each change of a table by itself, so every step here can be run ag
 Until then the database is a valid one of its old version, whenever the process is killed.
 """
 
-from corpusmith.corpus_io.database.base import Database, columns_of, schema
-
-SCHEMA_VERSION = 3
+from corpusmith.corpus_io import removal
+from corpusmith.corpus_io.database.base import SCHEMA_VERSION, Database, columns_of, schema
 
 # What each version needs beyond its new tables and columns. These run in the transaction that sets the version.
-_DATA_CHANGES = {
-    3: (
-        "DELETE FROM Sketch WHERE PageNumber IN (SELECT PageNumber FROM SubDomains WHERE Outcome = 'removed')",
-        "UPDATE SubDomains SET PageNumber = NULL WHERE Outcome = 'removed'",
-    ),
-}
+_DATA_CHANGES = {3: removal.finish_removals_of_schema_2}
 
 
 async def schema_version(database: Database) -> int:
@@ -34,7 +28,7 @@ async def migrate(database: Database) -> None:
     await database.create_tables()
     await database.begin(writing=True)
     for later in range(version + 1, SCHEMA_VERSION + 1):
-        for statement in _DATA_CHANGES.get(later, ()):
-            await database.run(statement)
+        if change := _DATA_CHANGES.get(later):
+            await change(database)
     await database.run("UPDATE CrawlSession SET SchemaVersion = ?", [SCHEMA_VERSION])
     await database.run("COMMIT")

@@ -1,0 +1,104 @@
+"""The other URLs under which a session holds a page's text: by redirects, duplicates and spellings."""
+
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence, Set
+
+from corpusmith.corpus_io import hosts, links
+from corpusmith.corpus_io.database.base import Database, marks
+from corpusmith.corpus_io.links import Fate
+from corpusmith.corpus_io.outcomes import Outcome, is_failure
+from corpusmith.corpus_io.sites import covering_name
+from corpusmith.corpus_io.urls import host_of, normalise, path_of, signed_hash
+
+DUPLICATES = (Outcome.DUPLICATE, Outcome.NEAR_DUPLICATE)
+# Their detail is the URL that has their text. A queued URL has one if it was a duplicate.
+_WITH_TARGET = (*DUPLICATES, Outcome.REDIRECT, Outcome.REMOVED, Outcome.QUEUED)
+# The detail of any other outcome, but for the failures, counts as an excerpt of the page.
+_WITHOUT_EXCERPT = {
+    *(*_WITH_TARGET, Outcome.OUT_OF_SCOPE, Outcome.EXCLUDED, Outcome.TRAP, Outcome.BLOCKED, Outcome.ROBOTS),
+    *(Outcome.NON_PUBLIC_ADDRESS, Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.BAD_REDIRECT, Outcome.MEDIA_TYPE),
+}
+_ROWS_AT_ONCE = 5000
+
+
+def target_of(fate: Fate) -> str | None:
+    return normalise(fate.detail) if fate.outcome in _WITH_TARGET and fate.detail else None
+
+
+def may_quote_page(outcome: str) -> bool:
+    return outcome not in _WITHOUT_EXCERPT and (outcome == Outcome.CHALLENGE or not is_failure(outcome))
+
+
+def has_excerpt(fate: Fate) -> bool:
+    return bool(fate.detail) and may_quote_page(fate.outcome)
+
+
+async def aliases_of(database: Database, urls: Sequence[str]) -> dict[str, str]:
+    """Other URLs that hold the text of one of these, or will: each with the one that leads to it."""
+    own = await links.look_up(database, urls)
+    targets = {url: target for url, fate in own.items() if (target := target_of(fate))}
+    # Such a URL is surely the one that is meant, so only the same path on a twin of its host can be the same page.
+    had_text = {url for url, fate in own.items() if fate.outcome in (Outcome.STORED, Outcome.REMOVED)} - targets.keys()
+    upcoming = {other: url for url in urls for other in _spellings(url, is_exact=url in had_text)}
+    upcoming |= {target: url for url, target in targets.items()}
+    met, found = set(urls), {}
+    while asked := {url: named for url, named in upcoming.items() if url not in met}:
+        met.update(asked)
+        upcoming = {}
+        for url, fate in (await links.look_up(database, list(asked))).items():
+            if fate.outcome in (Outcome.STORED, Outcome.QUEUED) or has_excerpt(fate):
+                found[url] = asked[url]
+            if asked[url] not in had_text and (target := target_of(fate)):
+                upcoming[target] = asked[url]
+    return found
+
+
+def _spellings(url: str, *, is_exact: bool) -> Iterator[str]:
+    authority, rests = url.split("/", 3)[2].removeprefix("www."), {path_of(url)}
+    if not is_exact:  # as it may have been copied from a letter or a page's source
+        path, mark, query = path_of(url).rstrip(".,;)").replace("&amp;", "&").partition("?")
+        rests |= {f"{path.removesuffix('/')}{slash}{mark}{query}".lstrip("/") for slash in ("", "/")}
+    spelled = (
+        f"{scheme}://{www}{authority}/{rest}" for scheme in ("http", "https") for www in ("", "www.") for rest in rests
+    )
+    return filter(None, map(normalise, spelled))
+
+
+async def kept_elsewhere(database: Database, names: Collection[str]) -> dict[str, str]:
+    """Other hosts' stored pages that were kept in place of these hosts' own, each with one URL that leads to it."""
+    kept: dict[str, str] = {}
+    for name in names:
+        # A site with pages of its own redirects to others' pages, and one without to its own new address.
+        outcomes = DUPLICATES if await has_urls(database, name, Outcome.REMOVED) else (*DUPLICATES, Outcome.REDIRECT)
+        for host in await hosts.under(database, name):
+            async for fates in fates_of(database, outcomes, host):
+                sources = {fate.detail: fate.url for fate in fates if not covering_name(host_of(fate.detail), names)}
+                others = await links.look_up(database, list(sources))
+                kept |= {url: sources[url] for url, fate in others.items() if fate.outcome == Outcome.STORED}
+    return kept
+
+
+async def duplicates_of(database: Database, url_hashes: Set[int]) -> list[str]:
+    """The URLs that were dropped for repeating one of these pages. It reads the whole seen-set."""
+    found, after, outcomes = [], 0, [*map(str, DUPLICATES), str(Outcome.QUEUED)]
+    condition = (
+        f"S.ID > ? AND Detail IS NOT NULL AND Outcome IN ({marks(outcomes)}) ORDER BY S.ID LIMIT {_ROWS_AT_ONCE}"
+    )
+    while fates := await links.select_fates(database, condition, [after, *outcomes]):
+        found += [fate.url for fate in fates.values() if signed_hash(fate.detail) in url_hashes]
+        after = max(fates)
+    return found
+
+
+async def has_urls(database: Database, name: str, outcome: str) -> bool:
+    """Whether one has this outcome, on the host of this name or one under it."""
+    for host in await hosts.under(database, name):
+        if await links.scan_fates(database, [outcome], host, links.BEGINNING):
+            return True
+    return False
+
+
+async def fates_of(database: Database, outcomes: Sequence[str], host: str) -> AsyncIterator[Collection[Fate]]:
+    after = links.BEGINNING
+    while fates := await links.scan_fates(database, outcomes, host, after):
+        yield fates.values()
+        after = max(fates)
