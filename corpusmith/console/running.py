@@ -70,7 +70,7 @@ def start(configuration: Configuration, config: Path | bytes, manner: Manner) ->
     settings = configuration.settings
     folder = CorpusFolder(settings.target_path)
     manner.check(settings)
-    asyncio.run(check_new(folder, settings))
+    asyncio.run(check_new(folder, settings.login))
 
     def create() -> Path:
         if folder.has_session():

@@ -7,7 +7,7 @@ from corpusmith.corpus_io.database.base import Database, marks
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.outcomes import Outcome, is_failure
 from corpusmith.corpus_io.sites import covering_name
-from corpusmith.corpus_io.urls import host_of, normalise, path_of, signed_hash
+from corpusmith.corpus_io.urls import host_of, normalise, path_of, signed_hash, without_session
 
 DUPLICATES = (Outcome.DUPLICATE, Outcome.NEAR_DUPLICATE)
 # Their detail is the URL that has their text. A queued URL has one if it was a duplicate.
@@ -55,7 +55,7 @@ async def aliases_of(database: Database, urls: Sequence[str]) -> dict[str, str]:
 def _spellings(url: str, *, is_exact: bool) -> Iterator[str]:
     authority, rests = url.split("/", 3)[2].removeprefix("www."), {path_of(url)}
     if not is_exact:  # as it may have been copied from a letter or a page's source
-        path, mark, query = path_of(url).rstrip(".,;)").replace("&amp;", "&").partition("?")
+        path, mark, query = path_of(without_session(url)).rstrip(".,;)").replace("&amp;", "&").partition("?")
         rests |= {f"{path.removesuffix('/')}{slash}{mark}{query}".lstrip("/") for slash in ("", "/")}
     spelled = (
         f"{scheme}://{www}{authority}/{rest}" for scheme in ("http", "https") for www in ("", "www.") for rest in rests

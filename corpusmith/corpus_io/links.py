@@ -106,10 +106,6 @@ async def dequeue(database: Database, links: Iterable[Link]) -> None:
     await database.run_for_all("DELETE FROM LinkToVisitQueue WHERE ID IN ({})", (link.id for link in links))
 
 
-async def dequeue_url(database: Database, host_id: int, url: str) -> None:
-    await database.run("DELETE FROM LinkToVisitQueue WHERE DomainID = ? AND LinkToVisit = ?", [host_id, url])
-
-
 async def read_queues(database: Database, after_ids: Mapping[int, int], count: int) -> list[Link]:
     """For each host id, the next `count` links after the given link id, oldest first."""
     source = f"SELECT ID, {_QUEUE_COLUMNS} FROM LinkToVisitQueue {database.by_index('QueueByDomain')}"

@@ -45,7 +45,7 @@ class Outcome(StrEnum):
     NOINDEX = "noindex", "asks not to be indexed"
     NOAI = "noai", "is marked noai"
     TDM_RESERVED = "tdm-reserved", "is reserved against text and data mining"
-    CONTENT_SIGNAL = "content-signal", "is under ai-train=no in robots.txt"
+    CONTENT_SIGNAL = "content-signal", "is reserved against AI training by Content-Signal or Content-Usage"
 
     EMPTY = "empty", "has no main text"
     TOO_SHORT = "too-short", "is nearly empty"

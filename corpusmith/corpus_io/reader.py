@@ -10,7 +10,7 @@ from corpusmith.corpus_io.errors import PageErasedError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.records import Info
 from corpusmith.corpus_io.series_reader import SeriesReader
-from corpusmith.corpus_io.urls import normalise
+from corpusmith.corpus_io.urls import normalise, without_session
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,8 @@ class Corpus:
 
     def get(self, url: str) -> Record | None:
         """The page stored under any spelling of `url`."""
-        info = self._files.find(normalise(url) or url)
+        url = normalise(url) or url
+        info = self._files.find(url) or self._files.find(without_session(url))
         return self._record(info) if info else None
 
     def _record(self, info: Info) -> Record | None:

@@ -15,9 +15,8 @@ from corpusmith.crawler.rules.settings import Settings
 from corpusmith.crawler.settings_history import note_settings
 
 
-async def check_new(folder: CorpusFolder, login: MySQLLogin | Settings | None) -> None:
+async def check_new(folder: CorpusFolder, login: MySQLLogin | None) -> None:
     """Raises if a new session there would overwrite anything."""
-    login = login.login if isinstance(login, Settings) else login
     if folder.has_session():
         raise WrongCallError(
             f"{folder.path} already holds a crawl session. "

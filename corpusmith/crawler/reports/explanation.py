@@ -27,6 +27,8 @@ async def explain(url: str, database: Inspection, scope: Scope | None) -> AsyncI
         detail = f"page {fate.page_number:,}" if fate.page_number else fate.detail
         if fate.outcome in (Outcome.DUPLICATE, Outcome.NEAR_DUPLICATE):
             detail = f"kept: {fate.detail}"
+        elif fate.outcome in (Outcome.REMOVED, Outcome.QUEUED) and detail:
+            detail = f"it led to {detail}" if fate.outcome == Outcome.REMOVED else f"it was a duplicate of {detail}"
         yield _line(fate.outcome, url, f"at depth {fate.depth}" if fate.outcome == Outcome.TOO_DEEP else detail)
         if fate.outcome == Outcome.QUEUED and (host := await database.host(host_of(url))):
             if host.is_parked:
