@@ -20,7 +20,8 @@ from statistics import median, quantiles
 from benchmarks.measure import CORPUSMITH, run
 from corpusmith import Corpus
 from corpusmith.corpus_io.database.base import chunks
-from corpusmith.corpus_io.folder import CorpusFolder, Identity, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder, Identity
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Document, Facts
 from corpusmith.corpus_io.search.finder import Finder
 from corpusmith.corpus_io.search.index import SearchIndex

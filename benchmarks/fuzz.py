@@ -11,7 +11,8 @@ with atheris.instrument_imports(include=["corpusmith"]):
     from yarl import URL
 
     from corpusmith import Corpus, CorpusmithError
-    from corpusmith.corpus_io.folder import CorpusFolder, Identity, Manifest
+    from corpusmith.corpus_io.folder import CorpusFolder, Identity
+    from corpusmith.corpus_io.manifest import Manifest
     from corpusmith.corpus_io.records import Document, Facts
     from corpusmith.corpus_io.sites import site_of
     from corpusmith.corpus_io.urls import host_of, normalise, origin_of, port_of

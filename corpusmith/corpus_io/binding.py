@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager, suppress
 from corpusmith.corpus_io.database.base import SCHEMA_VERSION, Database, DatabaseError, MySQLLogin, schema
 from corpusmith.corpus_io.database.dialects import database_at
 from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.ownership import OWNER_COLUMNS, Owner, Relation
 
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError, WrongCallError
 from corpusmith.corpus_io.locks import FileLock, is_taken
-from corpusmith.corpus_io.manifest import Manifest as Manifest
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Series
 
 FORMAT_VERSION = 2

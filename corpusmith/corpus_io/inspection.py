@@ -7,9 +7,10 @@ from dataclasses import replace
 from corpusmith.corpus_io import aliases, binding, hosts, links, sampling
 from corpusmith.corpus_io.cluster import roster
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.hosts import HostSummary
 from corpusmith.corpus_io.links import Fate
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.ownership import Owner, Relation
 from corpusmith.corpus_io.writer import FileNumber
 

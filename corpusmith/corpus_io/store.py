@@ -17,11 +17,12 @@ from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.duplicates import Sift, Sifted
 from corpusmith.corpus_io.erasure import Amendment, StoredPage
 from corpusmith.corpus_io.errors import UnfinishedErasureError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.frontier import Frontier
 from corpusmith.corpus_io.ledger import Ledger
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.locks import FileLock
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.migrations import migrate
 from corpusmith.corpus_io.ownership import Owner
 from corpusmith.corpus_io.records import Document

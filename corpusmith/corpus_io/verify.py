@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from corpusmith.corpus_io.database.base import chunks
 from corpusmith.corpus_io.drafts import committed_drafts
 from corpusmith.corpus_io.errors import DamagedCorpusError, RewrittenError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.inspection import Inspection
 from corpusmith.corpus_io.locks import is_taken
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Info, Series, checksum_of
 from corpusmith.corpus_io.recovery import sizes_on_disk

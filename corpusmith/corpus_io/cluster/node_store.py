@@ -15,8 +15,9 @@ from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.database.mysql import MySQL
 from corpusmith.corpus_io.duplicates import Sift, Sifted
 from corpusmith.corpus_io.erasure import Amendment
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.hosts import Unclaimed
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Document, Series
 from corpusmith.corpus_io.store import Store
 from corpusmith.corpus_io.warc import Exchange

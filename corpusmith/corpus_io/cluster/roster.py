@@ -13,7 +13,8 @@ from corpusmith.corpus_io import binding, hosts
 from corpusmith.corpus_io.cluster.connection import NOW, Reconnecting
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, chunks
 from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Series
 from corpusmith.corpus_io.work import Parked
 from corpusmith.corpus_io.writer import FileNumber, cut_files_of_node

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from corpusmith.corpus_io.export.pages import Tally
-from corpusmith.corpus_io.folder import Manifest
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 
 _HOSTS_SHOWN, _LANGUAGES_SHOWN = 20, 20

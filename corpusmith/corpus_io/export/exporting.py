@@ -14,7 +14,8 @@ from corpusmith.corpus_io.export.destination import Destination
 from corpusmith.corpus_io.export.pages import ExportedPage, Recipe, Tally, exported_pages
 from corpusmith.corpus_io.export.sinks import Sink, parquet_sink, stream_sink, warc_sink
 from corpusmith.corpus_io.extras import require
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.series_reader import SeriesReader
 from corpusmith.corpus_io.writer import now_in_utc
 

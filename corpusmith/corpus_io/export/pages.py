@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import xxhash
 
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest
+from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Declared, Info
 from corpusmith.corpus_io.scratch import scratch_database
 from corpusmith.corpus_io.selection import Selection

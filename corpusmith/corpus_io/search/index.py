@@ -10,7 +10,8 @@ from pathlib import Path
 import tantivy
 
 from corpusmith.corpus_io.errors import CorpusmithError, PageErasedError, RewrittenError
-from corpusmith.corpus_io.folder import CorpusFolder, Manifest, to_json
+from corpusmith.corpus_io.folder import CorpusFolder, to_json
+from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.records import Series
 from corpusmith.corpus_io.search.location import delete_index, index_lock, index_path
 from corpusmith.corpus_io.search.query import QueryError
