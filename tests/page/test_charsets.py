@@ -9,7 +9,7 @@ from corpusmith.crawler.page.parsing import parse
 from corpusmith.crawler.page.structured.reading import describe
 from corpusmith.scraper.locating.page import Page
 from tests.cleaning.texts import CZECH, SLOVAK, czech_prose
-from tests.support.pages import article
+from tests.support.pages import article, prose
 
 URL = "http://a.test/"
 POLISH = "Wczoraj wróciliśmy z gór, gdzie spędziliśmy cały tydzień. Są tam piękne źródła, a deszcz wciąż padał."
@@ -18,6 +18,7 @@ GREEK = "Χθες το βράδυ γυρίσαμε από τα βουνά, όπ�
 CHINESE = "我们昨天晚上从山上回来，在那里度过了整整一个星期。天气不太好，因为几乎每天都下雨，但是我们还是登上了山顶。"
 JAPANESE = "昨日の夜、一週間を過ごした山から帰ってきました。毎日のように雨が降ったので、天気は良くありませんでした。"
 FRENCH = "Hier soir, nous sommes rentrés de la montagne, où le séjour a coûté 300 €. Ma sœur était très fatiguée après."
+ENGLISH = " ".join(prose(1))
 TEXTS = [
     (CZECH, "windows-1250"),
     (CZECH, "iso-8859-2"),
@@ -79,6 +80,9 @@ def test_a_meta_tag_tells_what_the_bytes_cannot():
         ("Vakar vakare grįžome iš kalnų, kur praleidome visą savaitę.", "windows-1257"),
         ("Aseară ne-am întors de la munte și ne-am odihnit puțin.", "iso-8859-16"),
         (CZECH, "utf-16le"),
+        (f"{ENGLISH} We heard Dvořák in Plzeň.", "windows-1250"),
+        (f"{ENGLISH} Mr Erdoğan spoke.", "windows-1254"),
+        ("Ky program është për të gjithë ata që duan të mësojnë çdo ditë diçka të re për gjuhën.", "windows-1252"),
     ],
 )
 def test_a_right_label_holds_where_the_bytes_say_little(text, charset):
@@ -176,8 +180,36 @@ def test_a_letter_that_became_a_control_character_is_not_deleted():
         "Ẹ̀kọ́ ìpínlẹ̀ èdè Yorùbá kìí ṣe ènìyàn",
         "Vì lý do này, mùa hè ở đây thì nóng",
         "Così è più però; dempuèi, crème brûlée, créée, l’été…» ",
+        "Divadlo uvedlo pět Molièrových her a film bratří Lumièrových; tromsøští rybáři přišli také.",
         "Ve Veľkém Krtíši přednášel Lech Wałęsa o městě Dąbrowa.",
     ],
 )
 def test_sound_text_does_not_count_as_damaged(text):
     assert not is_damaged(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "charset", "foreign"),
+    [
+        ("It’s Mr Muñoz.", "utf-8", b"<footer>\xa9 2004 \xb7 a \xb7 b \xb7 c \xb7 d</footer>"),
+        (CZECH, "utf-8", f"<!--{SLOVAK * 5}-->".encode("cp1250")),
+        (CZECH, "windows-1250", f"<script>/*{SLOVAK * 5}*/</script>".encode()),
+    ],
+)
+def test_a_part_in_another_charset_does_not_decide_for_the_text(text, charset, foreign):
+    assert text in read(f"<p>{text}</p>".encode(charset) + foreign, charset)
+
+
+def test_one_multibyte_charset_under_the_label_of_another_is_read():
+    assert JAPANESE in read(f"<p>{JAPANESE}</p>".encode("euc_jp"), "shift_jis")
+
+
+def test_stray_bytes_in_most_paragraphs_leave_the_others():
+    sound = czech_prose(1, 5)
+    body = article(1, title="Hory", paragraphs=sound).encode().replace(b"</p>", b" \xc5</p>", 3)
+    assert lines(judged(body)) == ["Hory", *sound[3:]]
+
+
+@pytest.mark.parametrize("label", ["iso-8859-1", "iso-8859-2", "windows-1250", "utf-8"])
+def test_a_czech_text_is_read_among_much_english(label):
+    assert CZECH in read(article(1, paragraphs=[*prose(1, 200), CZECH]).encode("cp1250"), label)

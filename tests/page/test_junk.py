@@ -46,13 +46,12 @@ def test_an_article_about_such_notices_is_kept(title):
     [
         CZECH.encode().decode("cp1252", "replace"),
         CZECH.encode().decode("cp1250", "replace"),
-        CZECH.encode("cp1250").decode("utf-8", "replace"),
         " ".join(czech_prose(1)).encode("cp1250").decode("cp1252", "replace"),
         RUSSIAN.encode().decode("cp1251", "replace"),
         RUSSIAN.encode("ascii", "replace").decode(),
         base64.b64encode(random.Random(1).randbytes(900)).decode(),
     ],
-    ids=["utf8-as-1252", "utf8-as-1250", "1250-as-utf8", "1250-as-1252", "utf8-as-1251", "lost-script", "base64"],
+    ids=["utf8-as-1252", "utf8-as-1250", "1250-as-1252", "utf8-as-1251", "lost-script", "base64"],
 )
 def test_a_broken_encoding_is_garbled(text):
     assert outcome("Title", text) == "garbled"

@@ -7,16 +7,18 @@ from contextlib import suppress
 from frostwork.encoding import bom_encoding, codec_name, declared_encoding, decode
 from w3lib.encoding import html_encoding
 
+from corpusmith.crawler.page.damage import is_damaged
+
 _COMMON = {
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp1258", "cp874", "cp866"),
     *("iso8859-2", "iso8859-5", "iso8859-6", "iso8859-7", "iso8859-8", "koi8-r", "koi8-u"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jp", "iso2022_jp", "cp949"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jp", "cp949"),
 }
 _NEVER_DETECTED = {None, "utf-8", "utf-16-le", "utf-16-be", "replacement", "x-user-defined"}
 _SINGLE_BYTE = re.compile("cp125|cp8|iso8859|koi8|mac")
-_DECLARATION = re.compile(rb"charset|encoding", re.IGNORECASE)
-_UNREAD = re.compile("[\x80-\x9f\ufffd]")
-_NEAR_TIE = 0.002
+_UNSEEN = re.compile(rb"<!--.*?(?:-->|$)|<(script|style)\b.*?(?:</\1|$)", re.DOTALL | re.IGNORECASE)
+_BEYOND_ASCII, _CONTROL = re.compile(rb"[\x80-\xff]+"), re.compile("[\x80-\x9f]")
+_MOST_STRAYS, _LEAST_LETTERS, _CLEARLY_BETTER = 3, 3, 0.005
 _ESCAPE_TO_KANJI = b"\x1b$B"
 
 
@@ -27,32 +29,54 @@ def to_utf8(body: bytes, content_type: str, url: str) -> tuple[str, bytes]:
         return label, decode(body[bom[1] :], label).encode()
     if label.startswith("utf-16") and b"\0" in body:
         return label, decode(body, label).encode()
-    if body.isascii() and _ESCAPE_TO_KANJI not in body:  # the label still tells how to send queries and forms
+    if not body.isascii():
+        if "\ufffd" not in decode(body, "utf-8"):
+            return "utf-8", body
+        # What a reader sees decides: a comment or a script is often pasted from a file in another charset.
+        sample = _passages(_UNSEEN.sub(b" ", body)) or _passages(body)
+        is_utf8 = _is_utf8_with_strays(sample, label)
+        charset = "utf-8" if is_utf8 else _detected(sample, label, declared_encoding(body))
+    elif _ESCAPE_TO_KANJI in body:
+        charset = "iso2022_jp"
+    else:  # the label still tells how to send queries and forms
         return "utf-8" if label in _NEVER_DETECTED else label, body
-    if not body.isascii() and _is_readable(text := decode(body, "utf-8")):
-        return "utf-8", text.encode() if "\ufffd" in text else body
-    charset = _detected(body, label)
     return charset, decode(body, charset).encode()
 
 
-def _is_readable(text: str) -> bool:
-    """A teaser that was cut inside a letter leaves a stray byte, which must not cost the page."""
-    return "\ufffd" not in text or 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
+def _passages(body: bytes) -> bytes:
+    """Those that are not ASCII. Among English markup and menus, a detector would take the page for English."""
+    return b"\n".join(passage for passage in body.replace(b">", b"<").split(b"<") if not passage.isascii())
 
 
-def _detected(body: bytes, label: str) -> str:
-    """A charset that the page names is always a candidate, and wins a near tie if it can read every byte."""
+def _is_utf8_with_strays(body: bytes, label: str) -> bool:
+    """A teaser that was cut inside a letter, or an old footer, must not cost the page."""
+    runs = decode(b" ".join(_BEYOND_ASCII.findall(body)), "utf-8").split(" ")
+    broken, strays = sum("\ufffd" in run for run in runs), sum(run.count("\ufffd") for run in runs)
+    return (label == "utf-8" and 10 * (len(runs) - broken) >= broken) or sum(map(len, runs)) >= 2 * strays
+
+
+def _detected(body: bytes, label: str, declared: str | None) -> str:
+    """A charset that the page names holds if it gives sound text, unless many letters clearly fit another better."""
     import chardet
 
-    named = {str(name) for name in {label, codec_name(declared_encoding(body) or label)} - _NEVER_DETECTED}
-    # chardet would rule a charset out for one stray byte, and believe the page's own label.
-    if label in named and _is_readable(text := body.decode(label, "replace")) and "\ufffd" in text:
+    named = {str(name) for name in {label, codec_name(declared or label)} - _NEVER_DETECTED}
+    # chardet would rule a charset out for one stray byte.
+    if label in named and 0 < (text := body.decode(label, "replace")).count("\ufffd") <= _MOST_STRAYS:
         body = text.replace("\ufffd", "").encode(label, "ignore")
-    sample = _DECLARATION.sub(b"", body)
-    ranked = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_COMMON | named, max_bytes=len(body))
-    least = ranked[0]["confidence"] - _NEAR_TIE
-    tied = [codec_name(one["encoding"] or label) or label for one in ranked if one["confidence"] >= least]
-    return next((name for name in tied if name in named and not _UNREAD.search(decode(body, name))), tied[0])
+    ranked = chardet.detect_all(body, ignore_threshold=True, include_encodings=_COMMON | named, max_bytes=len(body))
+    fits = {codec_name(one["encoding"] or label) or label: one["confidence"] for one in reversed(ranked)}
+    best = codec_name(ranked[0]["encoding"] or label) or label
+    # It goes by a page's language, which says nothing of a foreign name's letters.
+    letters = {letter for letter in set(decode(body, best).lower()) if letter.isalpha() and not letter.isascii()}
+    is_weak = len(letters) < _LEAST_LETTERS or ranked[0]["language"] == "en"
+    for name in sorted(named, key=lambda name: (-fits.get(name, 0), name != label)):
+        if (is_weak or fits.get(name, -1) >= fits[best] - _CLEARLY_BETTER) and _is_sound(decode(body, name)):
+            return name
+    return best
+
+
+def _is_sound(text: str) -> bool:
+    return not (_CONTROL.search(text) or is_damaged(text))
 
 
 def read_again(source: bytes, charset: str, url: str) -> tuple[str, bytes]:
