@@ -66,7 +66,7 @@ class SessionCopier:
             with closing(UrlIndex(SeriesFiles(self._target))) as index:
                 index.drop_if_outdated()
             if store.state.has_tombstones:
-                await store.compact()
+                await store.try_to_compact()
         return copied
 
     async def _copy_one_commit(self, login: MySQLLogin | None, target: Database, before: Manifest) -> Copied | None:

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -147,6 +148,8 @@ class CorpusFolder:
     def locked(self) -> Iterator[None]:
         """Held by the one process that runs the session, paused or not."""
         self.state.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # so that it belongs to the crawl's user, and not to root after a `sudo`
+            self.operator_lock.touch()
         with FileLock(self._lock) as lock:
             for _ in range(20):  # `is_locked` holds it for an instant
                 if lock.try_to_take():
@@ -158,6 +161,11 @@ class CorpusFolder:
                     "End a crawl with `corpusmith stop` first."
                 )
             yield
+
+    def is_where_it_began(self) -> bool:
+        """The lock file is made just before the session, and no copy of it can have that time of creation."""
+        started = datetime.fromisoformat(self.identity().started).timestamp()
+        return self._lock.exists() and self._lock.stat().st_ctime < started + 1
 
     def is_locked(self) -> bool:
         return is_taken(self._lock)

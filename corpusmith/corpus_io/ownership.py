@@ -58,7 +58,7 @@ class Owner(NamedTuple):
                 return Relation.SAME if has_inodes and _inodes_of(place) != self.inodes else Relation.COPY
         except (OSError, CorpusmithError):  # something is there that we may not read
             return Relation.COPY
-        if has_inodes or (is_in_place and not self.inodes):
+        if has_inodes or (is_in_place and not self.inodes and folder.is_where_it_began()):
             return Relation.SAME
         return Relation.MOVED if self._is_on_this_machine else Relation.ELSEWHERE
 

@@ -1,5 +1,6 @@
 """Checks the three series against each other and against the database."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,7 @@ from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Info, Series, checksum_of
 from corpusmith.corpus_io.recovery import sizes_on_disk
 from corpusmith.corpus_io.series_files import SeriesFiles
+from corpusmith.corpus_io.warc_index import captures
 from corpusmith.corpus_io.writer import shortfalls, surplus_of
 
 _MAX_PROBLEMS = 50
@@ -105,7 +107,18 @@ async def _verify(
     for name, length in committed.lengths.items():
         if name.startswith((Series.FILTERED.value, Series.ORIGINAL.value)) and covered.get(name, 0) != length:
             verdict.problems.append(f"{name} has {length:,} committed bytes; INFO covers {covered.get(name, 0):,}")
+    verdict.problems += _check_warc(files, committed)
     return verdict
+
+
+def _check_warc(files: SeriesFiles, committed: Manifest) -> Iterator[str]:
+    """Each record has gzip's checksum."""
+    for name, length in committed.lengths_of(Series.WARC).items():
+        try:
+            with files.open(name, committed) as file:
+                deque(captures(files, file, name, 0, length), maxlen=0)
+        except (DamagedCorpusError, RewrittenError) as error:
+            yield str(error)
 
 
 def _check_records(info: Info, files: SeriesFiles, drafted: Manifest | None, covered: dict[str, int]) -> Iterator[str]:

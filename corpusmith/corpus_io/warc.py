@@ -7,17 +7,15 @@ import re
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from io import BufferedIOBase, BufferedReader, BytesIO
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import Any
 
-import brotli
 from isal import igzip
 
-from corpusmith.corpus_io.compression import zstd
+from corpusmith.corpus_io.content_coding import decompress
 from corpusmith.corpus_io.errors import CorpusmithError
 from corpusmith.corpus_io.records import UTC_FORMAT
 
@@ -46,7 +44,8 @@ class Exchange:
     def __post_init__(self) -> None:
         """Here, so that a batch is measured by what it will write. The headers are renamed as Common Crawl does."""
         coding = _NEW_CODING.search(self.head) if self.is_whole else None
-        if coding and (content := _decoded(self.body, coding[1].lower())) is not None:
+        content, ended = decompress(self.body, coding[1].decode(), _MAX_DECODED_BYTES) if coding else (b"", False)
+        if ended and len(content) <= _MAX_DECODED_BYTES:
             length = b"" if self.is_chunked else b"Content-Length: %d\r\n" % len(content)
             self.head = _OF_ENCODED_BODY.sub(b"X-Crawler-", self.head).removesuffix(b"\r\n") + length + b"\r\n"
             self.body = content
@@ -63,18 +62,6 @@ class Exchange:
             "Content-Type": "application/http; msgtype=response",
         }
         return igzip.compress(warc_record("response", fields, block), 1)
-
-
-def _decoded(body: bytes, coding: bytes) -> bytes | None:
-    """None if it is broken or too large."""
-    with suppress(brotli.error, zstd.ZstdError, EOFError):
-        if coding == b"br":
-            decoder = brotli.Decompressor()
-            content, ended = decoder.process(body, output_buffer_limit=_MAX_DECODED_BYTES + 1), decoder.is_finished()
-        else:
-            content, ended = zstd.ZstdFile(BytesIO(body)).read(_MAX_DECODED_BYTES + 1), True
-        return content if ended and len(content) <= _MAX_DECODED_BYTES else None
-    return None
 
 
 def warc_record(kind: str, fields: Mapping[str, str], block: bytes) -> bytes:

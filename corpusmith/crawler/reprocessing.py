@@ -14,6 +14,7 @@ from pathlib import Path
 
 from multidict import CIMultiDict
 
+from corpusmith.corpus_io.content_coding import decompress
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import BASE64, Series
@@ -26,7 +27,6 @@ from corpusmith.crawler.hosts import tdmrep
 from corpusmith.crawler.hosts.robots import MAX_FILE_BYTES, rules_in
 from corpusmith.crawler.judging.policy import Judgement, judged
 from corpusmith.crawler.judging.workers import WorkerPool
-from corpusmith.crawler.page.decoding import decompress
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, has_text
 
 _GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000

@@ -59,7 +59,7 @@ def test_a_corpus_is_rebuilt_the_same_or_cleaner_without_a_request(site, new_cra
 
 @pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_an_interrupted_run_is_continued_by_the_same_command(crawler, interruption):
-    pages = urls(2100)
+    pages = urls(6000)
     source = archive(crawler.home / "many.warc", *map(record, pages))
     command = "reprocess", source, "--to", crawler.folder, "--workers", 1
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import brotli
 import trustme
 
+from corpusmith.corpus_io.content_coding import zstd
 from corpusmith.crawler.hosts.health import TRIES
-from corpusmith.crawler.page.decoding import zstd
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES
 from corpusmith.crawler.responses import MAX_REDIRECTS
 from tests.support.pages import article, prose

@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.support.crawler import directives
 from tests.support.pages import article, prose
 from tests.support.series import checked_urls, contents
 from tests.support.traces import files_with, rows_of
+from tests.support.waiting import wait_until
 
 
 def mysql_option(crawler, login):
@@ -232,3 +234,28 @@ def test_a_backup_stays_one_after_a_restore_and_under_its_readers(crawler, site)
 
     assert (reader.get(urls[1]), reader.get(urls[2]).url) == (None, urls[2])
     assert "is newer than" in crawler.run("copy", "older", "--to", "backup", status=2).err
+
+
+def test_a_copy_in_its_originals_place_cannot_drop_tables_that_know_only_a_path(live, mariadb):
+    """As those of schema 2 do. The copy may be on another machine."""
+    mariadb.sql("UPDATE CrawlSession SET Machine = '', Inodes = ''", database=live.login.database)
+    original = live.folder.rename(live.home / "original")
+    wait_until(lambda: time.time() > (original / "SESSION/lock").stat().st_ctime + 1)
+    shutil.copytree(original, live.folder)
+
+    assert "was left as it is" in live.run("discard", live.folder, "--yes").out
+    shutil.rmtree(live.folder)
+    live.run("discard", original.rename(live.folder), "--yes")
+    assert rows_of(mariadb, live.login.database) == {}
+
+
+def test_verify_finds_a_damaged_warc_file_in_a_backup_and_copy_brings_it_again(crawler, site):
+    crawler.crawl(site.page(), KeepWARC="on")
+    crawler.run("copy", crawler.folder, "--to", backup := crawler.home / os.fsdecode(b"z\xe1loha"))
+    with (backup / "WARC/warc001.warc.gz").open("r+b") as file:
+        os.pwrite(file.fileno(), b"rot", 60)
+
+    assert "warc001.warc.gz is damaged" in crawler.run("verify", backup, status=1).out
+    (backup / "WARC/warc001.warc.gz").unlink()
+    crawler.run("copy", crawler.folder, "--to", backup)
+    crawler.run("verify", backup)

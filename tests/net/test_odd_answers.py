@@ -10,7 +10,7 @@ import brotli
 import pytest
 
 from corpusmith import Corpus
-from corpusmith.crawler.page.decoding import decompress, zstd
+from corpusmith.corpus_io.content_coding import decompress, zstd
 from tests.net.fetching import failure_of, get, open_fetcher
 from tests.support.pages import article, prose
 from tests.support.web import Raw, Reply
@@ -100,24 +100,6 @@ def test_bytes_after_a_compressed_stream_are_ignored_and_half_a_stream_is_not(co
     assert len(decompress(compress(bytes(10**7)) + b"junk", coding, 1000)[0]) in range(1001, 10**6)
 
 
-@pytest.mark.parametrize(
-    ("refresh", "location"),
-    [
-        ("0; url=/new", "/new"),
-        ("3;URL = '/new?a=1'", "/new?a=1"),
-        ('0.5, "/new"', "/new"),
-        ("0;/\xf8", "/%F8"),
-        *((stays, None) for stays in ("0", "1; url=/", "1; url=#top", "300; url=/new", "0; url=app:x", "soon; url=/a")),
-    ],
-)
-async def test_a_refresh_header_redirects_if_it_leads_away_at_once(site, refresh, location):
-    site["/"] = Reply("page", headers={"Refresh": refresh})
-    site["/text"] = Reply("User-agent: *", headers={"Refresh": refresh}, content_type="text/plain")
-    async with open_fetcher() as fetcher:
-        assert (await get(fetcher, site.url())).location == location
-        assert (await get(fetcher, site.url("/text"))).location is None
-
-
 def test_a_crawl_stores_such_pages_and_reprocess_keeps_them(site, crawler):
     size = len(article("/whole").encode())
     site.routes |= {
@@ -134,11 +116,13 @@ def test_a_crawl_stores_such_pages_and_reprocess_keeps_them(site, crawler):
     stored = {site.url(path): prose(path) for path in ("/whole", "/reloads", "/stray", "/br")}
     assert {page.url: page.paragraphs for page in crawler.corpus()} == stored
     assert {page.url for page in Corpus(crawler.home / "again")} == stored.keys()
-    assert [crawler.outcome(site.url(path)) for path in ("/part", "/moved")] == ["http-206", "redirect"]
+    assert [crawler.outcome(site.url(path)) for path in ("/part", "/moved")] == ["http-206", "too-short"]
 
 
-def test_a_late_refresh_is_a_link_of_its_page(site, crawler):
-    site["/"] = Reply(article("/"), headers={"Refresh": "30; url=/next"})
+def test_a_refresh_header_is_a_link_and_costs_no_text(site, crawler):
+    site["/robots.txt"] = Reply("User-agent: *\nDisallow: /private", headers={"Refresh": "0; url=/"}, content_type=None)
+    site["/"] = Reply(headers={"Refresh": "0; url=/story"})
+    site["/story"] = Reply(article("/story", ["/private"]), headers={"Refresh": "3;URL = '/next'"})
     later = site.page("/next")
     crawler.crawl(site.url())
-    assert crawler.stored() == [site.url(), later]
+    assert crawler.stored() == [site.url("/story"), later] and not site.hits("/private")

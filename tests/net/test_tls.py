@@ -152,7 +152,9 @@ async def test_the_download_obeys_the_address_rule_and_the_limits(root, serve, w
     async with open_fetcher(timeout=1) as fetcher:
         for place, cause in [(private.url(), "non-public"), *((site.url(path), why) for path, why in causes.items())]:
             error = await failure_of(fetcher, serve(leaf(middle, place)))
-            assert error.outcome == "tls-error" and cause in error.detail
+            assert (
+                error.outcome == ("connection-error" if cause == "timeout" else "tls-error") and cause in error.detail
+            )
     assert not private.log
 
 

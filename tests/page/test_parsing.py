@@ -5,7 +5,7 @@ import zlib
 import brotli
 import pytest
 
-from corpusmith.crawler.page.decoding import zstd
+from corpusmith.corpus_io.content_coding import zstd
 from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
 from corpusmith.crawler.page.links import LinkMemory
 from corpusmith.crawler.page.parsing import Text, parse, texts_of

@@ -21,7 +21,11 @@ def index_path(folder: CorpusFolder) -> Path:
 def index_paths(folder: CorpusFolder) -> list[Path]:
     """Those that exist, or whose building has begun."""
     # Corpus format 1 named it by the folder's path.
-    paths = folder.search_index, _in_cache(folder.identity().session_id), _in_cache(str(folder.path))
+    paths = (
+        folder.search_index,
+        _in_cache(folder.identity().session_id),
+        _in_cache(os.fsencode(folder.path).decode(errors="replace")),
+    )
     return [path for path in paths if path.exists() or _lock_of(path).exists()]
 
 

@@ -3,12 +3,12 @@
 import zlib
 from collections.abc import Callable
 
+from corpusmith.corpus_io.content_coding import decompress
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
 from corpusmith.corpus_io.urls import normalise
 from corpusmith.crawler.hosts.robots import MAX_FILE_BYTES
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import Errand, Fetch
-from corpusmith.crawler.page.decoding import decompress
 
 NO_FILE = zlib.compress(b"")
 _MAX_REDIRECTS = 5

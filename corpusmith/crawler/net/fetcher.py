@@ -16,7 +16,7 @@ from multidict import CIMultiDictProxy
 from yarl import URL
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
-from corpusmith.corpus_io.urls import as_requested, escape_raw_bytes, host_of, normalise, origin_of, port_of
+from corpusmith.corpus_io.urls import as_requested, escape_raw_bytes, host_of, origin_of, port_of
 from corpusmith.corpus_io.warc import Exchange
 from corpusmith.corpus_io.writer import now_in_utc
 from corpusmith.crawler import clock
@@ -27,16 +27,12 @@ from corpusmith.crawler.net.failures import PROXY_FAULT, FetchError
 from corpusmith.crawler.net.outages import RECHECK_SECONDS, OutageWatch
 from corpusmith.crawler.net.politeness import Politeness, Turn
 from corpusmith.crawler.net.tls import MOST_MISSING_ISSUERS, MissingIssuerError, Trust
-from corpusmith.crawler.page.download import HTML_TYPES, media_type
 
 _ADDRESSES_TRIED = 3
 _ERROR_BODY_BYTES = 256_000
 _LARGE_BODY_BYTES, _LARGE_BODIES = 500_000, 32
 _LOGIN_REFUSED = "it wants another name or password"
 _REDIRECTS = (301, 302, 303, 307, 308)
-_REFRESH = re.compile(r"""\s*(\d{0,9})[\d.]*[;,\s]+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE)
-# Nobody is meant to read a page that moves on so soon.
-_REFRESH_SECONDS = 5
 _FROM_FIRST_BYTE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
 _ISSUER_BYTES, _ISSUER_REDIRECTS = 64_000, 3
 
@@ -77,25 +73,11 @@ class Response(NamedTuple):
     is_whole: bool
 
     @property
-    def is_redirect(self) -> bool:
-        return self.status in _REDIRECTS and "Location" in self.headers
-
-    @property
     def location(self) -> str | None:
-        """Where a redirect or a prompt `Refresh` header points, with any raw bytes escaped as they were sent."""
-        if self.is_redirect:
-            return _escaped(self.headers["Location"])
-        if self.status != 200 or not (refresh := _REFRESH.match(self.headers.get("Refresh", ""))):
+        """Where a redirect points, with any raw bytes escaped as they were sent."""
+        if self.status not in _REDIRECTS or (location := self.headers.get("Location")) is None:
             return None
-        target = _escaped(refresh[2] or refresh[3] or refresh[4] or "")
-        is_prompt = int(refresh[1] or 0) <= _REFRESH_SECONDS or (self.is_whole and not self.body)
-        is_page = media_type(self.headers.get("Content-Type", "")) in HTML_TYPES
-        leads_away = normalise(target, self.url) not in (None, normalise(self.url))
-        return target if is_prompt and is_page and leads_away else None
-
-
-def _escaped(header: str) -> str:
-    return escape_raw_bytes(header.encode("utf-8", "surrogateescape"))
+        return escape_raw_bytes(location.encode("utf-8", "surrogateescape"))
 
 
 def request_headers(contact: str | None) -> dict[str, str]:

@@ -9,15 +9,15 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
 
-from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.corpus_io.outcomes import Outcome, may_pass
 from corpusmith.crawler.net.failures import FetchError
 
 MOST_MISSING_ISSUERS = 3
-# Level 1 admits the 1024-bit DH groups of old servers, which browsers avoid by not offering DHE.
-_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AES:DHE+AES:!aNULL:!aDSS:!PSK:!AESCCM:@SECLEVEL=1"
+# Like browsers it offers no DHE, for which old servers have groups that are too small.
+_CIPHERS = "ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:kRSA+AES:!aNULL:!PSK:!AESCCM:@SECLEVEL=2"
 _OP_LEGACY_SERVER_CONNECT = 0x4  # `ssl` has it from Python 3.12
 _ISSUER_NOT_FOUND = (2, 20, 21)  # OpenSSL's X509_V_ERR_UNABLE_TO_*
-_ORIGINS, _CONTEXTS, _DOWNLOADS, _DOWNLOAD_SECONDS = 20_000, 64, 256, 60
+_ORIGINS, _CONTEXTS, _DOWNLOADS, _DOWNLOAD_SECONDS, _FAILURE_SECONDS = 20_000, 64, 256, 60, 2
 
 
 class MissingIssuerError(ssl.SSLCertVerificationError):
@@ -47,8 +47,8 @@ class Trust:
     def __init__(self) -> None:
         self._context = lru_cache(_CONTEXTS)(_new_context)
         self._intermediates: LRUCache[str, tuple[str, ...]] = LRUCache(_ORIGINS)
-        self._downloads: TTLCache[str, bytes | str] = TTLCache(_DOWNLOADS, _DOWNLOAD_SECONDS)
-        """The file, or why it did not come."""
+        self._downloads: TTLCache[str, bytes] = TTLCache(_DOWNLOADS, _DOWNLOAD_SECONDS)
+        self._failures: TTLCache[str, tuple[str, str]] = TTLCache(_DOWNLOADS, _FAILURE_SECONDS)
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def context_for(self, origin: str) -> ssl.SSLContext:
@@ -68,15 +68,18 @@ class Trust:
     async def _download_once(self, download: Callable[[str], Awaitable[bytes]], url: str) -> bytes:
         """Many hosts have one issuer."""
         async with self._locks.setdefault(url, asyncio.Lock()):
-            if (result := self._downloads.get(url)) is None:
+            if url not in self._downloads and url not in self._failures:
                 try:
-                    result = await download(url)
+                    self._downloads[url] = await download(url)
                 except FetchError as error:
-                    result = str(error)
-                self._downloads[url] = result
-        if isinstance(result, str):
-            raise FetchError(Outcome.TLS_ERROR, f"its issuer's certificate was not sent, and {url[:200]} gave {result}")
-        return result
+                    self._failures[url] = error.outcome, str(error)
+            if (file := self._downloads.get(url)) is not None:
+                return file
+            outcome, cause = self._failures.get(url, (Outcome.CONNECTION_ERROR, "no answer"))
+        # A fault that may pass must not end the site's URLs, as a bad certificate does.
+        is_passing = may_pass(outcome) and outcome != Outcome.NON_PUBLIC_ADDRESS
+        detail = f"its issuer's certificate was not sent, and {url[:200]} gave {cause}"
+        raise FetchError(Outcome.CONNECTION_ERROR if is_passing else Outcome.TLS_ERROR, detail)
 
 
 def _new_context(intermediates: tuple[str, ...]) -> ssl.SSLContext:

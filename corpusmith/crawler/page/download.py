@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 
+from corpusmith.corpus_io.content_coding import decompress
 from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.crawler.page.decoding import decompress
 
 MAX_PAGE_BYTES = 10_000_000
 # A stored source can be larger than its page was: a byte may take three in UTF-8, and 0x04 takes four.

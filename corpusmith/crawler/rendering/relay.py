@@ -65,7 +65,7 @@ class Answer(NamedTuple):
     def of(cls, response: Response) -> Self:
         """Raises FetchError."""
         headers = [header for header in response.headers.items() if not _NOT_FOR_BROWSER.fullmatch(header[0])]
-        if response.is_redirect and response.location is not None:  # the browser follows a `Refresh` itself
+        if response.location is not None:
             if as_requested(response.location, response.url) is None:
                 raise FetchError(Outcome.BAD_REDIRECT, response.location)
             return cls(response.status, [*headers, ("Location", response.location)], b"")
@@ -117,7 +117,7 @@ class Relay:
             return known
         send, limit = (self.send_page, _page_limit) if request.is_page else (self.send, _limit)
         response = await send(url, limit, Errand(message=request.message))
-        if request.is_page and not response.is_redirect:
+        if request.is_page and response.location is None:
             is_readable = is_readable_type(response.headers.get("Content-Type", ""))
             if refusal := responses.refusal_of(response, is_readable):
                 raise FetchError(*refusal)
