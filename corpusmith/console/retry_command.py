@@ -31,12 +31,13 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
     if Outcome.TRAP in outcomes and not host:
         raise WrongCallError("Name the --host whose traps are no traps; elsewhere they would only be refused again.")
 
-    async def queue_again(store: "Store") -> tuple[int, int]:
+    async def queue_again(store: "Store") -> tuple[int, int, int]:
         if host and not await store.knows_host(host):
             raise WrongCallError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
         seen = store.state.counted("outcome")
         chosen = outcomes or list(filter(is_answer_of_host if host else is_failure, seen))
         freed = await store.pardon(host) if host or not outcomes else 0
+        rechecks = await store.recheck_notices(host) if host and not outcomes else 0
         before = store.count("queued")
         if host and Outcome.TRAP in chosen:
             await store.switch_traps_off(host)
@@ -46,9 +47,13 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
             await store.queue_again(chosen, host, lambda fate: texts[fate.detail] != 1)
         elif chosen:
             await store.queue_again(chosen, host)
-        return store.count("queued") - before, freed
+        return store.count("queued") - before, freed, rechecks
 
-    queued, freed = target.change(queue_again)
-    more = f", and {freed:,} no longer wait for their host" if freed else ""
-    hint = "" if target.folder.is_locked() or not (queued or freed) else " Resume to fetch them."
-    say(f"{counted(queued, 'URL')} {'is' if queued == 1 else 'are'} queued again{more}.{hint}")
+    queued, freed, rechecks = target.change(queue_again)
+    more = f", and {freed:,} no longer {'waits for its' if freed == 1 else 'wait for their'} host" if freed else ""
+    said = [f"{counted(queued, 'URL')} {'is' if queued == 1 else 'are'} queued again{more}."]
+    if rechecks:
+        said.append(f"{counted(rechecks, 'stored page')} will be checked for a notice of an outage.")
+    if (queued or freed or rechecks) and not target.folder.is_locked():
+        said.append("Resume to fetch them.")
+    say(" ".join(said))

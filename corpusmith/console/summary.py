@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from corpusmith.console.terminal import human_bytes
+from corpusmith.console.terminal import counted, human_bytes
 from corpusmith.corpus_io.outcomes import Outcome, meaning_of
 from corpusmith.crawler.reports.failures import failure_note
 from corpusmith.crawler.reports.statistics import Statistics
@@ -36,7 +36,8 @@ def parked_lines(stats: Statistics) -> list[str]:
     parked = stats.activity.parked
     if not parked.hosts:
         return []
-    heading = f"Parked hosts: {parked.hosts:,}, with {parked.queued:,} queued URLs. They are tried again on resume."
+    queued = counted(parked.queued, "queued URL")
+    heading = f"Parked hosts: {parked.hosts:,}, with {queued}. They are tried again on resume."
     return [heading, *(f"  {reason}" for reason in parked.reasons)]
 
 

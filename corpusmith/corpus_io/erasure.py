@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from corpusmith.corpus_io import hosts, links
+from corpusmith.corpus_io.aliases import DUPLICATES, fates_of
 from corpusmith.corpus_io.database.base import Database
 from corpusmith.corpus_io.errors import DamagedCorpusError
 from corpusmith.corpus_io.hosts import HostTotals
@@ -20,6 +21,8 @@ from corpusmith.corpus_io.url_index import UrlIndex
 from corpusmith.corpus_io.urls import host_of, signed_hash
 from corpusmith.corpus_io.work import Link, Visit
 from corpusmith.corpus_io.writer import now_in_utc
+
+_NOTICE_WORDS = 100
 
 
 class Amendment(NamedTuple):
@@ -79,6 +82,34 @@ async def amended_visits(
         link = Link(0, host_ids[host_of(url)], url, fate.depth, 0, 0, 0, fate.role)
         visits.append(Visit(link, outcome, detail, requested=False, document=document))
     return pages, visits
+
+
+async def possible_notices(database: Database, index: UrlIndex, host: str) -> list[Fate]:
+    """A host's stored pages that other URLs repeated, its last one if nothing is queued, and its short ones."""
+    repeats: Counter[str] = Counter()
+    async for fates in fates_of(database, DUPLICATES, host):
+        repeats.update(fate.detail for fate in fates)
+    chosen: list[StoredPage] = []
+    last: list[StoredPage] = []
+    async for fates in fates_of(database, [Outcome.STORED], host):
+        pages = await stored_among(fates, index)
+        chosen += (page for page in pages if repeats[page.fate.url] or page.info.facts.words < _NOTICE_WORDS)
+        last = [max(*last, *pages, pages[0], key=lambda page: page.number)]
+    chosen.sort(key=lambda page: (-repeats[page.fate.url], page.info.facts.words))
+    if await links.scan_fates(database, [Outcome.QUEUED], host, links.BEGINNING):
+        last = []
+    return [page.fate for page in (*last, *chosen)]
+
+
+async def replacements(database: Database, index: UrlIndex, documents: Sequence[Document]) -> list[Amendment]:
+    """For stored pages that were fetched again. A much shorter text may itself be a notice, and replaces nothing."""
+    newer = {document.url: document for document in documents}
+    pages = await stored_among((await links.look_up(database, list(newer))).values(), index)
+    return [
+        Amendment(fate.url, Outcome.STORED, document=document)
+        for fate, info in pages
+        if (document := newer[fate.url]).checksum != info.checksum and 2 * document.facts.words > info.facts.words
+    ]
 
 
 async def supersede(database: Database, pages: Sequence[StoredPage]) -> None:

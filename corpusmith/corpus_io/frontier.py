@@ -75,5 +75,8 @@ class Frontier(Transactions):
     async def parked_hosts(self, limit: int) -> Parked:
         return await self._read(lambda: hosts.parked(self._database, limit))
 
+    async def host_remarks(self, limit: int) -> list[tuple[str, str]]:
+        return await self._read(lambda: hosts.remarks(self._database, limit))
+
     async def _claim(self, released: Sequence[ReleasedHost], room: int) -> tuple[list[ClaimedHost], Unclaimed]:
         return await hosts.claim(self._database, room)

@@ -8,9 +8,11 @@
 | parked  | gives no pages; the crawl seldom stays up for it    |
 """
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import accumulate
 
 from corpusmith.corpus_io.database.base import Database, chunks, marks
 from corpusmith.corpus_io.sites import site_of
@@ -33,6 +35,7 @@ _HEAD_OF_QUEUE = (
 _TOTALS = "Queued, Visited, StoredPages, Words, WireBytes"
 MAX_REASON_LENGTH = 500
 _TRUSTED = -1e12
+_RECHECK_BYTES = 10_000
 _SHOWN_STATE = (
     f"CASE WHEN State = 'parked' THEN State WHEN Debt >= {LOW_YIELD_DEBT} THEN 'low-yield' "
     "WHEN Queued = 0 THEN 'done' ELSE 'crawling' END"
@@ -143,9 +146,9 @@ async def release(database: Database, hosts: Sequence[ReleasedHost]) -> None:
     """Takes hosts back from the scheduler. All their finished links must be committed."""
     columns = "State, NextAllowed, TimesParked, Reason, Memory"
     rows = (
-        (host.name, state, host.next_allowed, host.times_parked, host.parked_because[:MAX_REASON_LENGTH], host.memory)
+        (host.name, state, host.next_allowed, host.times_parked, reason[:MAX_REASON_LENGTH], host.memory)
         for host in hosts
-        for state in ["parked" if host.parked_because else "waiting"]
+        for state, reason in [("parked", host.parked_because) if host.parked_because else ("waiting", host.remark)]
     )
     await database.upsert("Domain", f"Name, {columns}", rows, key="Name", replace=columns)
     await database.run_for_all(
@@ -249,6 +252,34 @@ async def pardon(database: Database, name: str | None) -> int:
     [(count,)] = await database.run(f"SELECT COALESCE(SUM(Queued), 0) FROM Domain WHERE {waiting}", parameters)
     await database.run(f"UPDATE Domain SET State = 'ready', TimesParked = 0, Reason = '' WHERE {waiting}", parameters)
     return int(count)
+
+
+def is_pardoned(host: ClaimedHost) -> bool:
+    """Whether the operator has named it to `pardon`."""
+    return host.debt < _TRUSTED / 2
+
+
+def fitting_rechecks(depths: Mapping[str, int]) -> dict[str, int]:
+    """The first of these URLs, as many as a host's memory has room for."""
+    sizes = accumulate(map(len, depths))
+    return {url: depths[url] for url, size in zip(depths, sizes, strict=True) if size <= _RECHECK_BYTES}
+
+
+async def add_rechecks(database: Database, name: str, depths: Mapping[str, int]) -> int:
+    """Has the scheduler, which must not hold the host, ask for these stored pages again. Returns how many wait."""
+    [(saved,)] = await database.run("SELECT Memory FROM Domain WHERE Name = ?", [name])
+    memory = json.loads(saved or "{}")
+    memory["rechecks"] = fitting_rechecks({**memory.get("rechecks", {}), **depths})
+    if memory["rechecks"]:
+        await database.run("UPDATE Domain SET Memory = ? WHERE Name = ?", [json.dumps(memory), name])
+        await database.run("UPDATE Domain SET State = 'ready' WHERE Name = ? AND State = 'idle'", [name])
+    return len(memory["rechecks"])
+
+
+async def remarks(database: Database, limit: int) -> list[tuple[str, str]]:
+    """It reads all hosts."""
+    rows = await database.run("SELECT Name, Reason FROM Domain WHERE State = 'idle' AND Reason <> '' LIMIT ?", [limit])
+    return [(name, reason) for name, reason in rows]
 
 
 async def switch_traps_off(database: Database, name: str) -> None:

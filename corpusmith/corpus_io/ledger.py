@@ -9,7 +9,7 @@ from corpusmith.corpus_io.hosts import HostTotals
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import host_of, signed_hash
-from corpusmith.corpus_io.work import CAME_BACK, Batch, Discovery, Receipt, Role, Visit
+from corpusmith.corpus_io.work import Batch, Discovery, Receipt, Role, Visit
 
 _FILTERED = (Outcome.OUT_OF_SCOPE, Outcome.EXCLUDED, Outcome.TRAP, Outcome.LOW_YIELD)
 
@@ -49,6 +49,7 @@ class Ledger:
         ]
 
     async def _enter_visits(self, visits: Sequence[Visit]) -> set[int]:
+        visits = [visit for visit in visits if not visit.link.is_recheck]
         retries = [(visit.link, visit.retry_at) for visit in visits if visit.retry_at is not None]
         fates = [fate for visit in visits if (fate := self._count(visit))]
         await links.dequeue(self._database, (visit.link for visit in visits))
@@ -95,7 +96,7 @@ class Ledger:
         for name, place, found in zip(names, places, discoveries, strict=True):
             before = entered.get(found.url) or known.get(found.url)
             if before and _closes_loop(found, before):
-                found = found._replace(hops=CAME_BACK, role=max(found.role, before.role))
+                found = found._replace(role=max(found.role, before.role))
             elif before and not _revives(found, before):
                 if before.outcome == Outcome.QUEUED and found.role > before.role:
                     changed.append(links.path_row(place, name, before._replace(role=found.role)))
@@ -118,8 +119,8 @@ class Ledger:
 
 
 def _closes_loop(found: Discovery, before: Fate | Discovery) -> bool:
-    """A URL that sent us away for a cookie gets one more visit."""
-    is_back = before.outcome == Outcome.REDIRECT and 1 < found.hops < CAME_BACK
+    """A URL that sent us away for a cookie is visited again. Its hops go on counting, which ends a loop."""
+    is_back = before.outcome == Outcome.REDIRECT and found.hops > 1
     return found.with_cookie and is_back and found.outcome == Outcome.QUEUED
 
 

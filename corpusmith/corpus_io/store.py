@@ -19,6 +19,7 @@ from corpusmith.corpus_io.erasure import Amendment, StoredPage
 from corpusmith.corpus_io.errors import UnfinishedErasureError
 from corpusmith.corpus_io.folder import CorpusFolder
 from corpusmith.corpus_io.frontier import Frontier
+from corpusmith.corpus_io.hosts import add_rechecks
 from corpusmith.corpus_io.ledger import Ledger
 from corpusmith.corpus_io.links import Fate
 from corpusmith.corpus_io.locks import FileLock
@@ -65,8 +66,12 @@ class Store(Frontier):
         `amendments` replace or drop stored pages in the same step, so nothing is a duplicate of those any more.
         A node may amend only the pages of hosts that it holds.
         """
+        visits = list(batch.visits)
+        if rechecked := [visit for visit in visits if visit.link.is_recheck and visit.document]:
+            amendments = [*amendments, *await self._read(partial(self._replacements, rechecked))]
+            visits = [visit._replace(document=None) if visit.link.is_recheck else visit for visit in visits]
         erased, amended = await self._read(partial(self._amended_visits, amendments)) if amendments else ([], [])
-        visits = [*batch.visits, *amended]
+        visits += amended
         self._superseded.update(page.info.key for page in erased)
         if self._superseded:
             visits = [erasure.clear_of(self._superseded, visit) for visit in visits]
@@ -131,6 +136,16 @@ class Store(Frontier):
             grown |= (await self.commit(Batch(discoveries=again))).grown
         return grown
 
+    async def recheck_notices(self, host: str) -> int:
+        """Has the host's stored pages that may be a notice of an outage fetched again. Returns their number."""
+
+        async def choose() -> int:
+            async with self._url_index() as index:
+                suspects = await erasure.possible_notices(self._database, index, host)
+            return await add_rechecks(self._database, host, {fate.url: fate.depth for fate in suspects})
+
+        return await self._transact(choose)
+
     def roster(self) -> Roster:
         """Hands the session over to nodes. This store must not commit afterwards."""
         return Roster(self.folder, self._database)
@@ -146,10 +161,20 @@ class Store(Frontier):
     async def _announce(self) -> None:
         await asyncio.to_thread(self.folder.save_manifest, self.state)
 
-    async def _amended_visits(self, amendments: Sequence[Amendment]) -> tuple[list[StoredPage], list[Visit]]:
+    @asynccontextmanager
+    async def _url_index(self) -> AsyncIterator[UrlIndex]:
         state = await binding.committed_state(self._database)  # the manifest of a cluster lags
         with closing(UrlIndex(SeriesFiles(self.folder), lambda: state)) as index:
+            yield index
+
+    async def _amended_visits(self, amendments: Sequence[Amendment]) -> tuple[list[StoredPage], list[Visit]]:
+        async with self._url_index() as index:
             return await erasure.amended_visits(self._database, index, amendments)
+
+    async def _replacements(self, rechecked: Sequence[Visit]) -> list[Amendment]:
+        sifted = await duplicates.sift(self._database, rechecked, self.count("pages"))
+        async with self._url_index() as index:
+            return await erasure.replacements(self._database, index, sifted.documents)
 
     async def _publish(
         self, work: Callable[[], Awaitable[_Result]], lengths: Mapping[str, int], *, erases: bool = False

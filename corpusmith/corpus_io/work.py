@@ -15,8 +15,6 @@ from corpusmith.corpus_io.warc import Exchange
 BATCH_BYTES, BATCH_VISITS, BATCH_LINKS = 32_000_000, 2000, 100_000
 # A host's debt, in pages, from which others go first, and from which its links are set aside.
 PUT_BACK_DEBT, LOW_YIELD_DEBT = 10, 20
-CAME_BACK = 100
-"""In place of its hops, marks a link that is queued again because its own redirect led back to it."""
 
 
 class Role(IntEnum):
@@ -24,6 +22,7 @@ class Role(IntEnum):
     LEAD = 1  # a page that is probably in a wanted language
     LIST = 2  # a sitemap or a feed
     START = 3  # named in the configuration, so no filter applies
+    RECHECK = 4  # a stored page that may be a notice; it has no row in the queue
 
 
 class Link(NamedTuple):
@@ -41,6 +40,10 @@ class Link(NamedTuple):
     @property
     def is_start_url(self) -> bool:
         return self.role == Role.START
+
+    @property
+    def is_recheck(self) -> bool:
+        return self.role == Role.RECHECK
 
 
 class Discovery(NamedTuple):
@@ -76,7 +79,7 @@ class Visit(NamedTuple):
     retry_at: float | None = None
     """If set, the link goes to the back of the queue and the outcome is not final."""
     likeness: str = ""
-    """The same for like answers of a host."""
+    """What it says about its host: see crawler/hosts/likeness.py."""
     sets_cookie: bool = False
     """It is a redirect, and its chain has set a cookie."""
 
@@ -88,7 +91,7 @@ class Visit(NamedTuple):
 
     @property
     def counts_as_visited(self) -> bool:
-        is_page = self.outcome != Outcome.REDIRECT and self.link.role != Role.LIST
+        is_page = self.outcome != Outcome.REDIRECT and self.link.role not in (Role.LIST, Role.RECHECK)
         return self.requested and self.retry_at is None and is_page
 
     @property
@@ -165,6 +168,8 @@ class ReleasedHost:
     times_parked: int = 0
     parked_because: str = ""
     memory: str = ""
+    remark: str = ""
+    """What the operator should know of a host that is not parked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,3 +178,5 @@ class Parked:
     queued: int = 0
     reasons: list[str] = field(default_factory=list)
     """Of the first few hosts."""
+    remarks: list[tuple[str, str]] = field(default_factory=list)
+    """At a crawl's end: the first few hosts that were not parked, but may have shut it out, each with the sign."""

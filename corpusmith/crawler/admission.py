@@ -20,6 +20,8 @@ class Admission:
     def refusal(self, host: Host, link: Link) -> Refusal | None:
         if self.blocked and (name := covering_name(host.name, self.blocked)):
             return Refusal(Outcome.BLOCKED, name)
+        if link.is_recheck:  # it has passed once, and adds no page
+            return self.scope.exclusion(link.url)
         if not link.is_start_url:
             if link.depth > self.settings.max_depth:
                 return Refusal(Outcome.TOO_DEEP, "")

@@ -31,8 +31,6 @@ class Retraction(NamedTuple):
 
     host_id: int
     urls: Sequence[Discovery]
-    erases: bool
-    """They gave a notice, which may be in the corpus."""
     after_visits: int
 
 
@@ -94,8 +92,8 @@ class Backlog:
     def has_new_link(self, visit: Visit) -> bool:
         return any(url != visit.link.url and not self._recent_links.knows(url) for url in visit.links)
 
-    def retract(self, host_id: int, urls: Sequence[Discovery], *, erases: bool) -> None:
-        self._retractions.append(Retraction(host_id, urls, erases, self._visits_taken + len(self._visits)))
+    def retract(self, host_id: int, urls: Sequence[Discovery]) -> None:
+        self._retractions.append(Retraction(host_id, urls, self._visits_taken + len(self._visits)))
 
     def take_retractions(self) -> list[Retraction]:
         """Those whose visits have all been taken."""
@@ -152,6 +150,8 @@ class Backlog:
 
     def _role_after(self, link: Link, target: str) -> int:
         """That of a redirect's target."""
+        if link.is_recheck:
+            return Role.START if link.depth == 0 and self._scope.takes_as_start(target) else Role.PAGE
         if link.role == Role.LIST:
             return Role.LIST if _is_same_list(link.url, target) else Role.PAGE
         return Role.PAGE if link.is_start_url and not self._scope.takes_as_start(target) else link.role

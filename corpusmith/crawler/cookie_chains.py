@@ -4,6 +4,7 @@ A redirect's target is one more queued URL, but a URL is queued once. So a chain
 within the visit. Cookies last for one chain.
 """
 
+from collections import Counter
 from functools import partial
 
 from aiohttp import ClientResponse, CookieJar
@@ -12,10 +13,12 @@ from cachetools import TTLCache
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import site_of
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH, as_requested, host_of, normalise, origin_of, without_session
-from corpusmith.corpus_io.work import CAME_BACK, Link
+from corpusmith.corpus_io.warc import Exchange
+from corpusmith.corpus_io.work import Link
 from corpusmith.crawler import responses
 from corpusmith.crawler.client import Client, keep_cookies, message_for
 from corpusmith.crawler.hosts.host import Host, is_far_off
+from corpusmith.crawler.hosts.likeness import place_of
 from corpusmith.crawler.hosts.robots import RobotsRules
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import BodyLimit, Errand, Response
@@ -23,37 +26,50 @@ from corpusmith.crawler.removed_urls import RemovedUrls
 from corpusmith.crawler.rules.scope import Scope
 
 _TIMES_ASKED = 3
-# After so many chains in a row that led elsewhere, a host's redirects are left to the queue.
-_CHAINS_IN_VAIN = 3
+# After so many chains by one place that did not come back, or so many such places, redirects are left to the queue.
+_CHAINS_IN_VAIN, _PLACES_IN_VAIN = 3, 50
 _JARS, _JAR_SECONDS = 5000, 3600
+_KEPT_BYTES = 16_000_000
 
 
 class CookieChains:
-    """Each hop meets robots.txt, Exclude, the address rule and politeness. None but the last is read as a page."""
+    """Each hop meets robots.txt, Exclude, the address rule and politeness."""
 
     def __init__(self, client: Client, scope: Scope, removed: RemovedUrls, with_documents: bool) -> None:
         self._client, self._scope, self._removed, self._with_documents = client, scope, removed, with_documents
         self._jars: TTLCache[str, CookieJar] = TTLCache(_JARS, _JAR_SECONDS)
         """For the targets of redirects, while they wait in the queue."""
+        self._answers: TTLCache[str, tuple[Response, list[Exchange]]] = TTLCache(
+            _KEPT_BYTES, _JAR_SECONDS, getsizeof=lambda answer: len(answer[0].body) + 2000
+        )
+        """Of the targets that a chain has fetched, and at which it ended."""
 
     async def fetch(self, host: Host, link: Link, robots: RobotsRules, errand: Errand) -> Response:
         """The link's last response, which is a redirect unless its chain came back. Raises FetchError."""
-        limit = partial(responses.body_limit, link, self._with_documents)
+        limit = self._limit(link, link.url)
         jar = self._jars.pop(link.url, None) if link.hops else None
+        if link.hops and (kept := self._answers.pop(link.url, None)):
+            if errand.exchanges is not None:
+                errand.exchanges.extend(kept[1])
+            return kept[0]
         first = await self._client.fetcher.fetch(
             link.url, limit, errand if jar is None else _with(errand, link.url, jar)
         )
-        host.needs_cookies |= link.hops == CAME_BACK and first.location is None
+        # The ledger queues a URL again if its chain has come back to it with a cookie.
+        may_be_back = jar is not None and link.hops > 1
+        host.needs_cookies |= may_be_back and first.location is None
         if first.location is None or not (target := normalise(first.location, link.url)):
             return first
         jar = Client.new_cookies() if jar is None else jar
         keep_cookies(jar, first)
         is_same_url = _is_same(target, link.url)
-        if is_same_url or link.hops == CAME_BACK or self._may_come_back(host, first, target):
-            if page := await self._follow(link, first, jar, robots, limit, errand):
-                host.needs_cookies, host.chains_in_vain = host.needs_cookies or not is_same_url, 0
+        if is_same_url or may_be_back or self._may_come_back(host, first, target):
+            in_vain = host.chains_in_vain = host.chains_in_vain or Counter()
+            if page := await self._follow(link, first, jar, robots, errand):
+                host.needs_cookies |= not is_same_url
+                del in_vain[place_of(target)]
                 return page
-            host.chains_in_vain += 1
+            in_vain[place_of(target)] += 1
         if len(jar):
             self._jars[target] = jar
         return first
@@ -61,8 +77,20 @@ class CookieChains:
     def has_cookies_for(self, target: str) -> bool:
         return target in self._jars
 
+    async def may_ask(self, url: str) -> bool:
+        """For any request that does not come from the queue. The caller sees to robots.txt."""
+        normal = str(normalise(url))
+        held_until = self._client.fetcher.politeness.pace_of(host_of(url)).held_until
+        if len(url) > MAX_URL_LENGTH or self._scope.exclusion(normal) or is_far_off(held_until):
+            return False
+        return not await self._removed.has(normal)
+
     def _may_come_back(self, host: Host, redirect: Response, target: str) -> bool:
-        if host.chains_in_vain >= _CHAINS_IN_VAIN or redirect.status in responses.PERMANENT_REDIRECTS:
+        if redirect.status in responses.PERMANENT_REDIRECTS:
+            return False
+        if (in_vain := host.chains_in_vain) and (
+            in_vain[place_of(target)] >= _CHAINS_IN_VAIN or len(in_vain) >= _PLACES_IN_VAIN
+        ):
             return False
         if host.needs_cookies or responses.names_in_query(target, redirect.url):
             return True
@@ -70,14 +98,14 @@ class CookieChains:
         return is_ours and "Set-Cookie" in redirect.headers
 
     async def _follow(
-        self, link: Link, response: Response, jar: CookieJar, robots: RobotsRules, limit: BodyLimit, errand: Errand
+        self, link: Link, response: Response, jar: CookieJar, robots: RobotsRules, errand: Errand
     ) -> Response | None:
         """None if the chain ends elsewhere, or at a URL that may not be asked."""
         times_back = 0
         asked = {(link.url, "")}
-        for _ in range(responses.MAX_REDIRECTS):
+        for hop in range(responses.MAX_REDIRECTS):
             url = response.location and as_requested(response.location, response.url)
-            if not (url and await self._may_ask(url)):
+            if not (url and await self.may_ask(url)):
                 return None
             is_back = _is_same(str(normalise(url)), link.url)
             times_back += is_back
@@ -91,10 +119,14 @@ class CookieChains:
                     response = await self._client.send(url, _no_body, sent)
                 except FetchError:
                     return None
-            elif robots.allows(url):
-                response = await self._client.fetcher.fetch(url, limit if is_back else _no_body, sent)
-            else:
+            elif not robots.allows(url):
                 return None
+            elif is_back:
+                response = await self._client.fetcher.fetch(url, self._limit(link, url), sent)
+            elif hop == 0 and url == normalise(url):
+                response = await self._fetch_target(link, url, sent)
+            else:
+                response = await self._client.fetcher.fetch(url, _no_body, sent)
             keep_cookies(jar, response)
             if is_back and response.location is None:
                 return response
@@ -102,12 +134,19 @@ class CookieChains:
             raise FetchError(Outcome.BAD_REDIRECT, "it leads back to itself")
         return None
 
-    async def _may_ask(self, url: str) -> bool:
-        normal = str(normalise(url))
-        held_until = self._client.fetcher.politeness.pace_of(host_of(url)).held_until
-        if len(url) > MAX_URL_LENGTH or self._scope.exclusion(normal) or is_far_off(held_until):
-            return False
-        return not await self._removed.has(normal)
+    async def _fetch_target(self, link: Link, url: str, errand: Errand) -> Response:
+        """The redirect's own target will be queued, so a page there is kept for that visit."""
+        exchanges: list[Exchange] = []
+        own_errand = errand if errand.exchanges is None else errand._replace(exchanges=exchanges)
+        response = await self._client.fetcher.fetch(url, self._limit(link, url), own_errand)
+        if response.status == 200 and response.location is None and len(response.body) < _KEPT_BYTES / 10:
+            self._answers[url] = response, exchanges
+        elif errand.exchanges is not None:
+            errand.exchanges.extend(exchanges)
+        return response
+
+    def _limit(self, link: Link, url: str) -> BodyLimit:
+        return partial(responses.body_limit, link if url == link.url else link._replace(url=url), self._with_documents)
 
 
 def _is_same(target: str, url: str) -> bool:

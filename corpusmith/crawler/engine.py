@@ -13,8 +13,6 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from corpusmith.corpus_io.erasure import Amendment
-from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.store import Store
 from corpusmith.corpus_io.work import Batch, ReleasedHost, Visit
 from corpusmith.crawler import clock
@@ -85,7 +83,7 @@ class Crawl:
         self._removed = RemovedUrls(store)
         chains = CookieChains(client, scope, self._removed, settings.reads_documents)
         downloader = Downloader(settings, scope, chains, workers, backlog, renderer)
-        prober = Prober(downloader, doorkeeper, scope, self._removed)
+        prober = Prober(downloader, doorkeeper, scope)
         visitor = Visitor(
             settings, admission, budget, doorkeeper, downloader, prober, backlog, self._spawn, self._finished
         )
@@ -194,10 +192,11 @@ class Crawl:
 
     async def _retract(self, retractions: Sequence[Retraction], checkpoints: Sequence[ReleasedHost]) -> set[int]:
         urls = [found for retraction in retractions for found in retraction.urls]
-        notices = [Amendment(found.url, Outcome.CHALLENGE) for one in retractions if one.erases for found in one.urls]
-        receipt = await self._store.commit(Batch(discoveries=urls, checkpoints=checkpoints), notices)
+        receipt = await self._store.commit(Batch(discoveries=urls, checkpoints=checkpoints))
         for retraction in retractions:
-            self._scheduler.hosts[retraction.host_id].uncommitted -= 1
+            host = self._scheduler.hosts[retraction.host_id]
+            host.uncommitted -= 1
+            self._scheduler.begin_rechecks(host, [found.url for found in retraction.urls])
         return receipt.grown
 
     async def _wind_down(self) -> None:
@@ -213,7 +212,7 @@ class Crawl:
         while self._backlog and self._words_wanted > 0:  # pages past MaxWords stay queued
             await self._commit()
         await self._scheduler.release_all()
-        await self._monitor.count_parked(now=True)
+        await self._monitor.count_at_end()
 
     def _regulate(self) -> None:
         """Lets requests start only while the later stages keep up."""

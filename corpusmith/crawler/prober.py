@@ -1,30 +1,38 @@
-"""Finds out whether a streak of like answers is the truth about its URLs, or the host's answer to everything."""
+"""Finds out whether a streak is the truth about its URLs, or the host's answer to everything.
 
+It asks witnesses: the pages that the host gave last, a URL from far back in its queue, and its front page with the
+links of that. One that gives a page shows that the host is well.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 
-from corpusmith.corpus_io.outcomes import Outcome, is_failure, may_pass
-from corpusmith.corpus_io.urls import host_of, origin_of
-from corpusmith.corpus_io.work import Link, Role, Visit
+from corpusmith.corpus_io.outcomes import GONE, Outcome, is_failure, may_pass
+from corpusmith.corpus_io.urls import host_of, origin_of, path_of
+from corpusmith.corpus_io.work import Discovery, Link, Role, Visit
 from corpusmith.crawler import clock
 from corpusmith.crawler.downloader import Downloader, SiteRules
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
 from corpusmith.crawler.hosts.health import Canary, Streak, retry_time
 from corpusmith.crawler.hosts.host import Host
-from corpusmith.crawler.hosts.likeness import NO_PAGE, is_text
+from corpusmith.crawler.hosts.likeness import NO_PAGE, is_same_text, is_text, place_of
 from corpusmith.crawler.net.failures import FetchError
 from corpusmith.crawler.net.fetcher import Errand
-from corpusmith.crawler.removed_urls import RemovedUrls
 from corpusmith.crawler.rules.scope import Scope
 
 # A URL that answers differently each time is not asked for ever.
 _MAX_TRIES_OF_UNSTEADY_URL = 10
+_WORTH_A_SECOND_LOOK, _START_URLS_ALIKE = 3, 5
+_CANDIDATES = 20
 
 
 class Finding(Enum):
     GENUINE = auto()
+    """The answers stand."""
     OUTAGE = auto()
-    PAST_OUTAGE = auto()
+    """Their URLs are to be asked again. The host is parked if the outage lasts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,72 +42,144 @@ class Prober:
     downloader: Downloader
     doorkeeper: Doorkeeper
     scope: Scope
-    removed: RemovedUrls
 
     async def examine(self, host: Host, streak: Streak) -> Finding:
-        """Parks the host if the outage lasts."""
-        if not (canaries := await self._canaries(host, streak)):
+        if canaries := host.health.canaries_for(streak):
+            return await self._by_canaries(host, streak, canaries)
+        return await self._by_front_page(host, streak)
+
+    async def _by_canaries(self, host: Host, streak: Streak, known: list[Canary]) -> Finding:
+        """A host is parked if pages that it gave are refused now, and no other witness gives a page."""
+        canaries = [canary for canary in known if await self._may_ask(host, canary.url)]
+        canaries = canaries or [Canary(_front_page(streak))]
+        if not await self._may_ask(host, canaries[0].url):
             return Finding.GENUINE
+        if not (refusal := await self._refusal(host, streak, canaries[0])):
+            is_long = streak.urls >= _WORTH_A_SECOND_LOOK or host.health.is_relapse(streak)
+            return await self._second_look(host, streak) if is_long else Finding.GENUINE
+        await clock.sleep_until(retry_time(host.pace.delay, 2))
         # A cache may go on serving the front page, so that one is no second opinion.
         second = canaries[-1] if canaries[-1].depth else canaries[0]
-        refusal = first_refusal = await self._refusal(host, streak, canaries[0])
-        if refusal and not host.must_leave:
-            await clock.sleep_until(retry_time(host.pace.delay, 2))
-            refusal = await self._refusal(host, streak, second)
-        if refusal:
-            if not host.parked_because:
-                host.park(_reason(refusal), may_pass=may_pass(refusal.outcome))
+        if not host.is_sent_away and not (refusal := await self._refusal(host, streak, second)):
+            return await self._second_look(host, streak)
+        # A host that turns us away with errors is left alone at once, the first time.
+        is_plain_ban = is_failure(refusal.outcome) and not (host.times_parked or host.is_pardoned)
+        if is_plain_ban or not await self._has_other_page(host, streak, refusal):
+            return self._park(host, streak, refusal)
+        # Those pages have expired, or their section is down. The back of the queue gives it time.
+        if streak.held and not streak.held[-1].link.tries and refusal.outcome not in GONE:
             return Finding.OUTAGE
-        if host.must_leave or not streak.held or not (first_refusal or host.health.needs_second_look(streak)):
+        return await self._second_look(host, streak)
+
+    async def _by_front_page(self, host: Host, streak: Streak) -> Finding:
+        """For a host that has given no other answer. A catch-all site looks so too, and must not be held up."""
+        urls = [_front_page(streak), streak.last_url] if streak.has_failure else [_front_page(streak)]
+        urls = [url for url in urls if await self._may_ask(host, url)]
+        if not urls or not (streak.has_failure or (host.may_be_parked_in_doubt and _is_one_notice(streak))):
             return Finding.GENUINE
-        link = streak.held[-1].link
-        again = await self._ask(host, link) if link.tries < _MAX_TRIES_OF_UNSTEADY_URL else None
-        return Finding.PAST_OUTAGE if again and not _is_like(again, streak) else Finding.GENUINE
+        for is_last in (False, True):
+            answer = await self._ask(host, urls[0])
+            if not (is_failure(answer.outcome) if streak.has_failure else _is_one_notice(streak, answer)):
+                return await self._second_look(host, streak)
+            if is_last or host.is_sent_away:
+                break
+            await clock.sleep_until(retry_time(host.pace.delay, 2))
+        if await self._has_other_page(host, streak, answer):
+            return await self._second_look(host, streak)
+        return self._park(host, streak, answer)
 
-    async def _canaries(self, host: Host, streak: Streak) -> list[Canary]:
-        """The front page stands in for those that may not be asked, and on a host that has given no other answer."""
-        known = [canary for canary in host.health.canaries_for(streak) if await self._may_ask(host, canary.url)]
-        if known or not (streak.has_failure or streak.is_one_notice() or host.health.canaries_for(streak)):
-            return known
-        front_page = f"{origin_of(streak.last_url)}/"
-        choices = [front_page, streak.last_url] if streak.has_failure else [front_page]
-        return [Canary(url) for url in choices if await self._may_ask(host, url)][:1]
+    async def _second_look(self, host: Host, streak: Streak) -> Finding:
+        """For a host that is well: whether the streak came from an outage that is over."""
+        if not streak.held or (last := streak.held[-1]).link.tries >= _MAX_TRIES_OF_UNSTEADY_URL:
+            return Finding.GENUINE
+        if host.is_sent_away:
+            return Finding.OUTAGE
+        again = await self._ask_for(host, last.link)
+        # A 404 where there was a ban is news.
+        is_same = streak.has_answer_like(again) and is_failure(again.outcome) >= is_failure(last.outcome)
+        return Finding.GENUINE if is_same else Finding.OUTAGE
 
-    async def _may_ask(self, host: Host, url: str) -> bool:
-        rules = host.robots_for(url)
-        return (not rules or rules.allows(url)) and not self.scope.exclusion(url) and not await self.removed.has(url)
+    def _park(self, host: Host, streak: Streak, refusal: Visit) -> Finding:
+        if not host.parked_because:
+            host.park(_reason(refusal, streak), may_pass=may_pass(refusal.outcome))
+        if self._leads_to_other_host(host, refusal):
+            streak.new_address = Discovery(refusal.detail, refusal.link.depth)
+        return Finding.OUTAGE
 
     async def _refusal(self, host: Host, streak: Streak, canary: Canary) -> Visit | None:
-        """The canary's answer, if it shows that the host gives no pages."""
-        link = Link(0, host.id, canary.url, canary.depth, 0, 0, 0, Role.PAGE)
-        answer = await self._ask(host, link)
-        if host.health.canaries_for(streak):
-            is_refused = is_failure(answer.outcome) or answer.likeness == streak.likeness
-        elif streak.has_failure:
-            is_refused = is_failure(answer.outcome)
-        else:
-            is_refused = answer.likeness == streak.likeness and streak.is_one_notice(answer)
-        if not is_refused:
+        """The canary's answer, if it has turned into no page or into the streak's text."""
+        answer = await self._ask(host, canary.url, canary.depth)
+        if is_same_text(answer.likeness, canary.likeness):
             return None
-        return None if await self._has_moved(host, answer, canary, streak) else answer
+        if answer.likeness != NO_PAGE and not streak.has_answer_like(answer):
+            return None
+        return None if await self._has_moved(host, streak, canary, answer) else answer
 
-    async def _has_moved(self, host: Host, answer: Visit, canary: Canary, streak: Streak) -> bool:
+    async def _has_moved(self, host: Host, streak: Streak, canary: Canary, answer: Visit) -> bool:
         """Whether redirects lead each to a page of its own, rather than all to one notice."""
+        if self._leads_to_other_host(host, answer):
+            return streak.refusal == Outcome.REDIRECT or path_of(answer.detail) == path_of(canary.url)
         if not (page := await self._follow(host, answer)):
             return False
-        if page.likeness == canary.likeness:
+        if is_same_text(page.likeness, canary.likeness):
             return True
         other = page.document and streak.held and await self._follow(host, streak.held[-1])
-        return bool(other and other.document and other.likeness != page.likeness)
+        return bool(other and other.document and not is_same_text(other.likeness, page.likeness))
+
+    async def _has_other_page(self, host: Host, streak: Streak, refusal: Visit) -> bool:
+        """Asks the witnesses that are no canaries."""
+        if may_pass(refusal.outcome) or host.is_sent_away:  # a server that is down or overloaded is spared
+            return False
+        front = refusal
+        if refusal.link.url != (front_url := _front_page(streak)) and await self._may_ask(host, front_url):
+            front = await self._ask(host, front_url)
+        # It may come from a cache, so it counts only against pages that are plainly gone, or after some parkings.
+        is_up = bool(front.document) and not streak.has_answer_like(front)
+        if is_up and (refusal.outcome in GONE or not host.may_be_parked_in_doubt):
+            return True
+        front = await self._follow(host, front) or front
+        known = [refusal, front, *streak.held]
+        # A ban's redirects may have put its own pages into the queue.
+        places = {place_of(visit.detail) for visit in known if visit.outcome == Outcome.REDIRECT}
+        asked = {front_url, *(visit.link.url for visit in known), *(canary.url for canary in host.health.canaries)}
+        queued = [link.url for link in host.window if link.role != Role.LIST and not (link.hops or link.tries)]
+        linked = front.links if is_text(front.likeness) else ()
+        for urls in (queued[::-1], linked, linked[::-1]):
+            fresh = (url for url in urls if url not in asked and place_of(url) not in places)
+            if url := await self._first_to_ask(host, fresh):
+                asked.add(url)
+                answer = await self._ask(host, url)
+                if answer.document and not any(is_same_text(answer.likeness, visit.likeness) for visit in known):
+                    return True
+        return False
+
+    async def _first_to_ask(self, host: Host, urls: Iterable[str]) -> str | None:
+        for url in islice(urls, _CANDIDATES):
+            if host_of(url) == host.name and not self.scope.refusal(url) and await self._may_ask(host, url):
+                return None if host.is_sent_away else url
+        return None
+
+    def _leads_to_other_host(self, host: Host, answer: Visit) -> bool:
+        """To one that the crawl takes."""
+        target = answer.detail
+        return answer.outcome == Outcome.REDIRECT and host_of(target) != host.name and not self.scope.refusal(target)
 
     async def _follow(self, host: Host, answer: Visit) -> Visit | None:
         """One redirect, within the host and the crawl's rules."""
-        target = answer.detail
-        if answer.outcome != Outcome.REDIRECT or host_of(target) != host.name or self.scope.refusal(target):
-            return None
-        return await self._ask(host, answer.link._replace(url=target)) if await self._may_ask(host, target) else None
+        target = answer.outcome == Outcome.REDIRECT and await self._first_to_ask(host, [answer.detail])
+        return await self._ask(host, target) if target else None
 
-    async def _ask(self, host: Host, link: Link) -> Visit:
+    async def _may_ask(self, host: Host, url: str) -> bool:
+        if rules := host.robots_for(url):
+            is_reserved = not rules.allows_training(url) and rules.reserves_all(url)
+            if not rules.allows(url) or (is_reserved and not self.downloader.settings.keeps_reserved):
+                return False
+        return await self.downloader.chains.may_ask(url)
+
+    async def _ask(self, host: Host, url: str, depth: int = 0) -> Visit:
+        return await self._ask_for(host, Link(0, host.id, url, depth, 0, 0, 0))
+
+    async def _ask_for(self, host: Host, link: Link) -> Visit:
         errand = Errand(host.priority_of(link.id))
         try:
             robots = await self.doorkeeper.rules_for(host, link, errand)
@@ -111,15 +191,21 @@ class Prober:
         return content if isinstance(content, Visit) else await self.downloader.judge(link, content)
 
 
-def _is_like(answer: Visit, streak: Streak) -> bool:
-    """A 404 where there was a ban is news."""
-    was_failure = is_failure(streak.held[-1].outcome)
-    return answer.likeness == streak.likeness and is_failure(answer.outcome) >= was_failure
+def _front_page(streak: Streak) -> str:
+    return f"{origin_of(streak.last_url)}/"
 
 
-def _reason(answer: Visit) -> str:
-    if answer.outcome == Outcome.REDIRECT:
-        return f"its pages redirect to {answer.detail.partition('?')[0]}"
-    if is_text(answer.likeness):
-        return "one text for every URL"
-    return f"{answer.outcome} for every URL"
+def _is_one_notice(streak: Streak, *more: Visit) -> bool:
+    """Whether URLs that the operator named as different pages all gave the very same text, or led to one place."""
+    visits = [visit for visit in streak.held if visit.link.is_start_url]
+    answers = {(visit.likeness, visit.outcome, place_of(visit.detail)) for visit in (*visits, *more)}
+    is_notice = bool(streak.text) or streak.refusal.startswith(Outcome.REDIRECT)
+    return is_notice and len(visits) >= _START_URLS_ALIKE and len(answers) == 1
+
+
+def _reason(answer: Visit, streak: Streak) -> str:
+    if answer.outcome != Outcome.REDIRECT:
+        return "one text for every URL" if is_text(answer.likeness) else f"{answer.outcome} for every URL"
+    if streak.refusal == Outcome.REDIRECT:
+        return f"its pages redirect, such as {answer.link.url} to {answer.detail}"
+    return f"its pages redirect to {place_of(answer.detail)}"

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 from aiohttp import ClientResponse
 
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome
-from corpusmith.corpus_io.urls import host_of, normalise, path_of
-from corpusmith.corpus_io.work import CAME_BACK, Link, Role, Visit
+from corpusmith.corpus_io.urls import host_of, normalise, path_of, without_session
+from corpusmith.corpus_io.work import Link, Role, Visit
 from corpusmith.crawler.net.fetcher import Response
 from corpusmith.crawler.page.download import (
     MAX_LIST_BYTES,
@@ -53,8 +53,10 @@ def without_content(link: Link, with_documents: bool, response: Response) -> Vis
 
 def redirected(visit: Visit, location: str, base: str) -> Visit:
     link, target = visit.link, normalise(location, base)
-    target = target and without_session_ids([target], link.url)[0]
-    if not target or target == link.url or (link.hops >= MAX_REDIRECTS and link.hops != CAME_BACK):
+    # Beside other parameters a `sid` may select a story. If it names a session, the page's own links will tell.
+    if target and ("?" not in (bare := without_session(target)) or bare == link.url):
+        target = without_session_ids([target], link.url)[0]
+    if not target or target == link.url or link.hops >= MAX_REDIRECTS:
         return visit._replace(outcome=Outcome.BAD_REDIRECT, detail=location)
     # The target is one more queued URL, so it meets the filters, robots.txt and the address rule.
     return visit._replace(outcome=Outcome.REDIRECT, detail=target, links=[target])

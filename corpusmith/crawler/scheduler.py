@@ -3,11 +3,12 @@
 import asyncio
 import math
 import random
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from itertools import count, islice
 
 from corpusmith.corpus_io.hosts import Unclaimed
 from corpusmith.corpus_io.store import Store
+from corpusmith.corpus_io.work import Link, Role
 from corpusmith.crawler import clock
 from corpusmith.crawler.hosts.health import parking_seconds
 from corpusmith.crawler.hosts.host import Host
@@ -25,7 +26,7 @@ _LOOK_FOR_HOSTS_SECONDS = 30
 _LONGEST_WAIT_FOR_PARKED = 6 * 3600
 # The hosts of one server share its delay, and must not fill the scheduler while they wait for it.
 _BUSY_ADDRESS_SECONDS = 30
-# A page waits for its host's next answer at most this much longer than the delay. All such pages share these bytes.
+# A page waits for its host's next answer at most this much longer than the delay. All held visits share these bytes.
 _HOLD_SECONDS, _HELD_BYTES = 10, 64_000_000
 
 
@@ -53,6 +54,7 @@ class Scheduler:
         self._store, self._tasks, self._records, self._visitor = store, tasks, records, visitor
         self._wait_for_address, self._resumed_at = wait_for_address, resumed_at
         self._look_at = 0.0
+        self._to_start: set[int] = set()
         self.awaited_parked: tuple[str, float] | None = None
         """The parked host that the crawl stays up for, with its time."""
 
@@ -75,6 +77,9 @@ class Scheduler:
                 self._look_at = 0
         await self._swap_hosts()
         await self._fill_windows()
+        while self._to_start:
+            if (host := self.hosts.get(self._to_start.pop())) and host.window and not host.task:
+                self._start(host)
         self._attend_to_held_visits()
         self.awaited_parked = None
         if self._only_parked_are_left:
@@ -88,8 +93,14 @@ class Scheduler:
         """At the end of a run. The URLs of all other held visits stay queued."""
         for host in self.hosts.values():
             visit = host.health.lone_visit
-            if visit and is_text(visit.likeness) and not host.health.is_dead_end(visit):
+            if visit and is_text(visit.likeness) and not host.health.is_dead_end(visit) and not visit.link.is_recheck:
                 self._visitor.stop_holding(host)
+
+    def begin_rechecks(self, host: Host, urls: Iterable[str]) -> None:
+        """Has the host asked for those of the URLs that are among its rechecks. Their pages must be committed."""
+        if due := [url for url in urls if url in host.rechecks]:
+            host.window.extendleft(Link(0, host.id, url, host.rechecks[url], 0, 0, 0, Role.RECHECK) for url in due)
+            self._to_start.add(host.id)
 
     async def release_all(self) -> None:
         await self._exchange(list(self.hosts.values()), room=0)
@@ -121,6 +132,8 @@ class Scheduler:
         self.hosts |= {host.id: self._records.make_host(host, self._store.quiet_since) for host in claimed}
         for host in islice(self.hosts.values(), self._store.surplus_hosts):
             host.away_until = host.away_until or clock.now()
+        for host in (self.hosts[one.id] for one in claimed):
+            self.begin_rechecks(host, host.rechecks)
         self._look_at = clock.now() + (0 if self._store.is_shared else _LOOK_FOR_HOSTS_SECONDS)
         if self.unclaimed.next_waiting:
             self._look_at = min(self._look_at, self.unclaimed.next_waiting[1])
@@ -149,9 +162,12 @@ class Scheduler:
                 continue
             if not host.task and host.uncommitted == held:
                 self._start(host, settles=True)
-            elif (visit := host.health.lone_visit) and not host.is_probed:
-                is_overdue = now > host.health.streak.last_at + host.pace.delay + _HOLD_SECONDS
-                if is_text(visit.likeness) and (is_overdue or host.pace.is_late or visit.size > room):
+            elif not host.is_probed:
+                streak, visit = host.health.streak, host.health.lone_visit
+                is_overdue = now > streak.last_at + host.pace.delay + _HOLD_SECONDS or host.pace.is_late
+                is_plain_page = visit and streak.text and not visit.link.is_recheck
+                size = sum(one.size for one in streak.held if not one.link.is_recheck)
+                if (is_plain_page and is_overdue) or size > room:
                     self._visitor.stop_holding(host)
 
     def _start(self, host: Host, *, settles: bool = False) -> None:

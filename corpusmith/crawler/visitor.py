@@ -5,16 +5,17 @@ import logging
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
 
+from corpusmith.corpus_io.hosts import fitting_rechecks
 from corpusmith.corpus_io.outcomes import Outcome, http_outcome, is_failure, may_pass
 from corpusmith.corpus_io.urls import origin_of
-from corpusmith.corpus_io.work import Link, Role, Visit
+from corpusmith.corpus_io.work import Discovery, Link, Role, Visit
 from corpusmith.crawler import clock
 from corpusmith.crawler.admission import Admission
 from corpusmith.crawler.backlog import Backlog
 from corpusmith.crawler.downloader import Downloader, SiteRules
 from corpusmith.crawler.gate import Gate
 from corpusmith.crawler.hosts.doorkeeper import Doorkeeper
-from corpusmith.crawler.hosts.health import TRIES, retry_time
+from corpusmith.crawler.hosts.health import TRIES, Streak, retry_time
 from corpusmith.crawler.hosts.host import Host
 from corpusmith.crawler.hosts.likeness import NO_PAGE, is_text
 from corpusmith.crawler.net.failures import FetchError
@@ -88,6 +89,8 @@ class Visitor:
 
     async def _fetch(self, host: Host, link: Link, errand: Errand) -> Download | Visit | None:
         """Something to parse, or the end of this visit, or None if the link has to wait for its host."""
+        if link.is_recheck and not await self.downloader.chains.may_ask(link.url):
+            return None if host.is_sent_away else _unasked(link, Outcome.REMOVED)
         if not isinstance(rules := await self._site_rules(host, link, errand), SiteRules):
             return rules
         await clock.sleep_until(host.pace.free_at)  # first, so that a slow host does not sit on the last of MaxPages
@@ -133,15 +136,27 @@ class Visitor:
                 finding = await self.prober.examine(host, streak)
             except Exception:
                 log.exception("Fault while probing %s", host.name)
-                finding = Finding.GENUINE
+                if host.may_be_parked_in_doubt:
+                    host.park("a fault in Corpusmith while probing it; the log has the details")
+                finding = Finding.OUTAGE if host.parked_because else Finding.GENUINE
             host.is_probed = False
             if finding is Finding.GENUINE:
                 self._enter(host, host.health.acquit(streak))
             else:
-                if urls := host.health.convict(streak):
-                    host.uncommitted += 1
-                    self.backlog.retract(host.id, urls, erases=is_text(streak.likeness))
-                self._queue_again(host, streak.held)
+                self._take_back(host, streak)
+
+    def _take_back(self, host: Host, streak: Streak) -> None:
+        """All URLs of an outage are asked again. A stored page stays until its URL gives another text."""
+        links = host.health.convict(streak)
+        host.rechecks = fitting_rechecks(host.rechecks | {link.url: link.depth for link in links if link.may_be_stored})
+        # A recheck that met the outage waits until its host is next claimed.
+        again = [Discovery(url, depth, role=role, again=True) for url, depth, role, _ in links if role != Role.RECHECK]
+        if streak.new_address:
+            again.append(streak.new_address)
+        if again:
+            host.uncommitted += 1
+            self.backlog.retract(host.id, again)
+        self._queue_again(host, streak.held)
 
     async def _judge(
         self, host: Host, link: Link, result: Download | Visit, errand: Errand, earlier: asyncio.Task[None] | None
@@ -163,7 +178,7 @@ class Visitor:
 
     def _need_not_wait(self, host: Host) -> bool:
         """For a host with nothing more to ask. A page that leads to new URLs is hardly a notice."""
-        if not (visit := host.health.lone_visit):
+        if not (visit := host.health.lone_visit) or visit.link.is_recheck:
             return False
         if visit.likeness != NO_PAGE and self.backlog.has_new_link(visit):
             return True
@@ -184,6 +199,8 @@ class Visitor:
             is_list = visit.link.role == Role.LIST and visit.requested and visit.retry_at is None
             if is_list and not (visit.outcome in _OUTCOMES_OF_LISTS or is_failure(visit.outcome)):
                 visit = visit._replace(outcome=Outcome.NO_SITEMAP, detail=f"{visit.outcome} {visit.detail}".strip())
+            if host.rechecks and visit.link.is_recheck and visit.retry_at is None:
+                host.rechecks.pop(visit.link.url, None)
             if visit.counts_as_visited:
                 host.visited_ever += 1
                 host.visited += 1

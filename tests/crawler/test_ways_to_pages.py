@@ -145,3 +145,19 @@ def test_one_failure_of_tdmrep_json_does_not_lift_its_reservation(crawler, site)
     site["/.well-known/tdmrep.json"] = in_turn(Reply(status=500), rules)
     crawler.crawl(site.page("/"))
     assert crawler.outcome(site.url()) == "tdm-reserved"
+
+
+def test_a_login_wall_does_not_end_the_chains_that_come_back(crawler, site):
+    members, stories = [f"/m{number}" for number in range(4)], [f"/a{number}" for number in range(4)]
+    site.routes |= {path: redirect(f"/login?next={path}") for path in members}
+    wanted = [site.page("/", members + stories), *(guard(site, path, redirect(f"/sso?to={path}")) for path in stories)]
+    site.routes |= {f"/sso?to={path}": with_cookie(path) for path in stories}
+    crawler.crawl(site.url())
+    assert sorted(crawler.stored()) == sorted(wanted)
+
+
+def test_the_target_of_a_redirect_is_fetched_once_and_keeps_its_sid(crawler, site):
+    site["/"], site["/go"] = with_cookie("/home"), redirect(f"/story.php?lang=en&sid={A}", 301)
+    wanted = [site.page("/home", ["/go"]), site.page(f"/story.php?lang=en&sid={A}")]
+    crawler.crawl(site.url())
+    assert (crawler.stored(), len(site.hits("/home"))) == (wanted, 1)

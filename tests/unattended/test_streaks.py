@@ -16,14 +16,14 @@ def claimed(memory=""):
     return records, records.make_host(ClaimedHost(1, "a.test", 0, 0, 0, memory, False), 0)
 
 
-def answer(number, outcome, gist=None):
+def answer(number, outcome, gist=b""):
     visit = Visit(Link(number, 1, f"http://a.test/{number}", 1, 0, 0, 0), outcome)
     return visit._replace(likeness=likeness_of(visit, gist=gist))
 
 
 def test_a_host_that_leaves_after_each_answer_still_gets_its_streak_back():
     memory = ""
-    for visit in [answer(0, Outcome.STORED, gist=7), *(answer(number, "http-404") for number in range(1, 6))]:
+    for visit in [answer(0, Outcome.STORED, gist=b"a text"), *(answer(number, "http-404") for number in range(1, 6))]:
         records, host = claimed(memory)
         assert not host.health.suspect()
         assert [*host.health.add(visit), *host.health.postpone(), *host.health.give_up_holding()] == [visit]
@@ -38,3 +38,12 @@ def test_a_host_that_leaves_after_each_answer_still_gets_its_streak_back():
 def test_the_last_good_page_that_the_release_saved_is_a_canary():
     health = claimed(json.dumps({"health": [2, 0, "http://a.test/good"]}))[1].health
     assert [canary.url for canary in health.canaries] == ["http://a.test/good"]
+
+
+def test_all_urls_of_a_long_streak_are_saved():
+    records, host = claimed()
+    for number in range(60):
+        host.health.add(answer(number, "http-404"))
+    host.health.give_up_holding()
+    health = claimed(records.release(host).memory)[1].health
+    assert len(health.convict(health.suspect())) == 60

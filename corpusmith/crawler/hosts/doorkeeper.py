@@ -1,5 +1,7 @@
 """Knows the rules that each origin states in its robots.txt and tdmrep.json."""
 
+import re
+import zlib
 from dataclasses import replace
 
 from corpusmith.corpus_io.outcomes import Outcome, may_pass
@@ -22,6 +24,7 @@ _CLOSED_SECONDS = 3600
 # With more, a day's turns go to robots.txt and tdmrep.json.
 _LONGEST_CRAWL_DELAY = ROBOTS_SECONDS / 3
 _ANY_PATH = "/8c1f0b7e"
+_GROUP = re.compile(rb"(^|\r)\W*user-agent\s*:", re.IGNORECASE | re.MULTILINE)
 
 
 class Doorkeeper:
@@ -43,7 +46,7 @@ class Doorkeeper:
         name = origin_of(link.url)
         if (origin := host.origins.get(name)) is None:
             origin = host.origins[name] = Origin()
-        if origin.checked_until <= clock.now():
+        if origin.checked_until <= clock.now() or _is_worth_asking_again(host, origin, link):
             try:
                 body = await fetch_site_file(
                     self._fetcher.fetch, f"{name}/robots.txt", errand, self._backlog.cuts.append
@@ -51,16 +54,14 @@ class Doorkeeper:
             except FetchError as error:
                 self._failed(host, origin, error)
             else:
-                file = RobotsFile(host.id, name, clock.now(), body)
-                origin = host.origins[name] = Origin(file, file.fetched_at + self._robots_seconds)
-                self._backlog.robots_files.append(file)
-                self._backlog.sitemaps += (Discovery(url, link.depth + 1) for url in self._sitemaps(link, body))
-                self._set_delay(host)
+                origin = self._received(host, link, body)
         if origin.closed_by:
             raise FetchError(origin.closed_by.outcome, origin.closed_by.detail)
         if not origin.robots or origin.failures:
             return None
         rules = rules_in(origin.robots.compressed_body)
+        if origin.withdrawn_at is not None and not rules.allows(link.url):
+            return rules_in(NO_FILE)  # as the host has just said again
         if rules.crawl_delay > max(_LONGEST_CRAWL_DELAY, self._delay):
             host.park(f"its Crawl-delay is over {_LONGEST_CRAWL_DELAY / 3600:g} hours", at_least=rules.crawl_delay)
             return None
@@ -93,6 +94,24 @@ class Doorkeeper:
             self._backlog.robots_files.append(origin.robots)
         return tdmrep.is_reserved(body, link.url)
 
+    def _received(self, host: Host, link: Link, body: bytes) -> Origin:
+        """A ban may answer for robots.txt too. So rules that vanish are kept until the host has given pages since."""
+        name, now = origin_of(link.url), clock.now()
+        before = host.origins[name]
+        is_withdrawn = before.robots and _has_rules(before.robots.compressed_body) and not _has_rules(body)
+        # A host that leaves after each request would never get past its robots.txt.
+        if is_withdrawn and not _has_given_pages_since(host, before) and not host.must_wait_long:
+            since = host.health.pages if before.withdrawn_at is None else before.withdrawn_at
+            origin = Origin(before.robots, now + self._robots_seconds, withdrawn_at=since)
+        else:
+            file = RobotsFile(host.id, name, now, body)
+            origin = Origin(file, now + self._robots_seconds)
+            self._backlog.robots_files.append(file)
+        host.origins[name] = origin
+        self._backlog.sitemaps += (Discovery(url, link.depth + 1) for url in self._sitemaps(link, body))
+        self._set_delay(host)
+        return origin
+
     def _sitemaps(self, link: Link, robots_body: bytes) -> list[str]:
         """They may lie on any host. One that only keeps another's sitemap is not asked for its own."""
         if link.role == Role.LIST and self._scope.refusal(link.url) and not self._scope.start_sites.has_site(link.url):
@@ -123,3 +142,19 @@ class Doorkeeper:
         files = (origin.robots for origin in host.origins.values() if origin.robots)
         asked_for = (rules_in(file.compressed_body).crawl_delay for file in files)
         host.pace.delay = max([self._delay, *(delay for delay in asked_for if delay <= _LONGEST_CRAWL_DELAY)])
+
+
+def _has_rules(compressed_body: bytes) -> bool:
+    return bool(_GROUP.search(zlib.decompress(compressed_body)))
+
+
+def _has_given_pages_since(host: Host, origin: Origin) -> bool:
+    """Since its rules vanished. The first may have been fetched before, or be the ban's notice."""
+    return origin.withdrawn_at is not None and host.health.pages > origin.withdrawn_at + 1
+
+
+def _is_worth_asking_again(host: Host, origin: Origin, link: Link) -> bool:
+    """For rules that have vanished: once the host gives pages, and before each URL that they disallowed."""
+    if origin.withdrawn_at is None or not origin.robots:
+        return False
+    return _has_given_pages_since(host, origin) or not rules_in(origin.robots.compressed_body).allows(link.url)

@@ -1,29 +1,29 @@
-"""Tells a host that gives no pages now from one that has a dead section, old URLs or copies of a page.
+"""Notices when a host may have stopped giving pages, and keeps what it would cost from becoming final.
 
-Bans and outages take many forms, and all show as a streak of like answers. The visits of a streak are held back from
-the commit, so their URLs stay queued whatever happens to the crawl. A probe then decides: a page that the host gave
-before still arrives, or it gets the same answer. A streak begins as one ordinary answer, so each waits for the next.
+Bans and outages take many forms, and all show as a streak: answers in a row that bring no new text. Its visits are held
+back from the commit, so their URLs stay queued whatever happens to the crawl. prober.py then tells an outage from a
+dead section, old URLs or copies of a page. A streak begins as one ordinary answer, so each page waits for the next.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from corpusmith.corpus_io.outcomes import GONE, Outcome, is_failure
+from corpusmith.corpus_io.urls import signed_hash
 from corpusmith.corpus_io.work import Discovery, Role, Visit
 from corpusmith.crawler import clock
-from corpusmith.crawler.hosts.likeness import NO_PAGE, is_guessed_sitemap, is_text
+from corpusmith.crawler.hosts.likeness import NO_PAGE, is_guessed_sitemap, is_same_text, is_text, place_of
 
 TRIES = 4
-_ANSWERS_BEFORE_PROBE = 5
-_DOUBTFUL_ANSWERS = 3
-# Each false alarm doubles both numbers, so that a healthy host is seldom probed.
-_MAX_DOUBLINGS = 4
-_MAX_HELD_BYTES = 2_000_000
+# The answers that call for a probe, while a streak goes on and once a new page has ended it.
+_ANSWERS_IF_OPEN, _ANSWERS_IF_ENDED = 5, 3
+# Each false alarm doubles both numbers for its kind of streak, so that a healthy host is seldom probed.
+_MAX_DOUBLINGS, _KINDS_REMEMBERED = 4, 6
+# A streak's URLs are saved in its host's memory, which must fit a TEXT column.
+_MAX_URL_BYTES = 10_000
 # From this depth on, levels of one page each are taken for a chain.
 _CHAIN_DEPTH = 3
-# A host's memory must fit a TEXT column.
-_URLS_SAVED = 8
 _FIRST_PARKING_SECONDS, _LONGEST_PARKING_SECONDS = 60, 7 * 86_400
 
 
@@ -47,40 +47,60 @@ class Canary(NamedTuple):
     has_links: bool = False
 
 
+class Committed(NamedTuple):
+    """A URL whose answer went to the commit without a probe."""
+
+    url: str
+    depth: int
+    role: int
+    may_be_stored: bool
+
+    @classmethod
+    def of(cls, visit: Visit) -> Self:
+        link = visit.link
+        return cls(link.url, link.depth, link.role, bool(visit.document) or link.is_recheck)
+
+
 @dataclass(slots=True, eq=False)
 class Streak:
-    """Like answers in a row from one host."""
+    """Answers in a row from one host that are no page or one text, or a mix of both."""
 
-    likeness: str = ""
+    text: str = ""
+    """The likeness of its text, if it has one."""
+    refusal: str = ""
+    """The outcome of the last answer that was no page. For redirects, also their place while it is one."""
     answers: int = 0
     """With those that will be tried again."""
-    held: list[Visit] = field(default_factory=list)
-    committed: list[Discovery] = field(default_factory=list)
-    """The URLs whose visits could not be held. They are queued again if the host was at fault."""
     has_failure: bool = False
     last_url: str = ""
     last_at: float = 0
+    url_bytes: int = 0
+    held: list[Visit] = field(default_factory=list)
+    committed: list[Committed] = field(default_factory=list)
+    """Those that could not be held. They are asked for again if the host was at fault."""
+    new_address: Discovery | None = None
+    """Where on another host a probe was redirected. The site may have moved there."""
 
     @property
     def urls(self) -> int:
         return len(self.committed) + sum(not is_guessed_sitemap(visit.link) for visit in self.held)
 
-    def is_one_notice(self, *more: Visit) -> bool:
-        """Whether many URLs gave one text with the same links, or sent us to one place for now."""
-        visits = [visit for visit in (*self.held, *more) if not is_guessed_sitemap(visit.link)]
-        outcomes = (Outcome.REDIRECT,) if self.likeness == NO_PAGE else (Outcome.STORED, Outcome.TOO_SHORT)
-        if len(visits) < _ANSWERS_BEFORE_PROBE or any(visit.outcome not in outcomes for visit in visits):
-            return False
-        if self.likeness == NO_PAGE:
-            return len({visit.detail.partition("?")[0] for visit in visits}) == 1
-        # A site of one page may serve it under all the paths that it links to.
-        links = visits[0].links
-        are_its_own = sum(visit.link.url in links for visit in visits) > len(visits) / 2
-        return not are_its_own and all(visit.links == links for visit in visits)
+    def extend(self, visit: Visit) -> None:
+        if is_text(visit.likeness):
+            self.text = self.text or visit.likeness
+        elif visit.outcome != Outcome.REDIRECT:
+            self.refusal = visit.outcome
+        else:
+            here = f"{Outcome.REDIRECT} {signed_hash(place_of(visit.detail)):x}"
+            is_one_place = self.refusal == here or not self.refusal.startswith(Outcome.REDIRECT)
+            self.refusal = here if is_one_place else Outcome.REDIRECT
+        self.answers += 1
+        self.has_failure |= is_failure(visit.outcome)
+        self.last_url, self.last_at = visit.link.url, clock.now()
+        self.url_bytes += len(visit.link.url)
 
-    @property
-    def kind(self) -> str:
-        return f"{self.likeness} {self.held[-1].outcome}" if self.held else ""
+    def has_answer_like(self, visit: Visit) -> bool:
+        return is_same_text(visit.likeness, self.text) or (visit.likeness == NO_PAGE and bool(self.refusal))
 
 
 class Health:
@@ -90,30 +110,37 @@ class Health:
         saved = saved or {}
         self.canaries = [Canary(*canary) for canary in saved.get("canaries", ())]
         """The last two, newest first."""
-        self.streak = Streak(saved.get("likeness", ""), saved.get("answers", 0))
-        self.streak.has_failure, self.streak.last_url = saved.get("failure", (False, ""))
-        self.streak.committed = [_again(*link) for link in saved.get("committed", ())]
+        self.streak = Streak(*saved.get("streak", ()))
+        self.streak.committed = [Committed(*link) for link in saved.get("unprobed", ())]
+        self.streak.url_bytes = sum(len(link.url) for link in self.streak.committed)
+        self.pages: int = saved.get("pages", 0)
+        """The new texts that it has given."""
+        self.fruitless: int = saved.get("fruitless", 0)
+        """The redirects and repeated texts in streaks that a probe let stand."""
         self.has_given_page = False
         """Since it was claimed, or last parked."""
         self.is_unsaved = False
         """It has learned something that must survive a kill."""
         self._ended: list[Streak] = []
-        self._false_alarms: int = saved.get("false_alarms", 0)
+        self._last_short: list[Committed] = []
+        """The last streaks that were too short for a probe. A ban that mixes its answers begins so."""
+        self._false_alarms: dict[tuple[str, str], int] = {
+            (refusal, text): count for refusal, text, count in saved.get("acquitted", ())
+        }
         self._outage: str = saved.get("outage", "")
-        """The text or the redirect that the host was last parked for."""
-        self._genuine = ""
-        """The kind of streak that was last found to be the truth about its URLs."""
+        """The likeness of the last outage, until a probe finds the host well."""
 
     def saved(self) -> dict[str, Any]:
         """Without the held visits, whose URLs will be asked for again."""
         streak = self.streak
+        answers = max(streak.answers - len(streak.held), 0)
         return {
             "canaries": self.canaries,
-            "likeness": streak.likeness,
-            "answers": max(streak.answers - len(streak.held), 0),
-            "committed": [(found.url, found.depth, found.role) for found in streak.committed[-_URLS_SAVED:]],
-            "failure": (streak.has_failure, streak.last_url),
-            "false_alarms": self._false_alarms,
+            "streak": (streak.text, streak.refusal, answers, streak.has_failure, streak.last_url),
+            "unprobed": streak.committed,
+            "pages": self.pages,
+            "fruitless": self.fruitless,
+            "acquitted": [(*kind, count) for kind, count in self._false_alarms.items()],
             "outage": self._outage,
         }
 
@@ -123,32 +150,34 @@ class Health:
 
     @property
     def is_in_doubt(self) -> bool:
+        """Then its next request waits for the verdict on the last answer."""
         streak = self.streak
-        return streak.has_failure or (streak.answers > 1 and streak.kind != self._genuine)
+        return streak.has_failure or (streak.answers > 1 and self._kind(streak) not in self._false_alarms)
 
     @property
     def lone_visit(self) -> Visit | None:
         """The held visit, if nothing speaks against it so far."""
         streak = self.streak
-        is_lone = len(streak.held) == 1 and not self._ended and streak.likeness != self._outage
-        return streak.held[0] if is_lone else None
+        return streak.held[0] if len(streak.held) == 1 and not self._ended and not self.is_relapse(streak) else None
 
     def add(self, visit: Visit) -> list[Visit]:
         """Returns the visits that can be committed now."""
-        is_guess = is_guessed_sitemap(visit.link)
-        if not visit.likeness or (is_guess and visit.likeness != self.streak.likeness):
-            return [visit]
-        cleared = []
-        if visit.likeness != self.streak.likeness:
-            if self._is_doubtful(self.streak):
-                self._ended.append(self.streak)
-            else:
-                cleared = self._accept(self.streak)
-            self.streak = Streak(visit.likeness)
         streak = self.streak
-        streak.answers += not is_guess
-        streak.has_failure |= is_failure(visit.outcome)
-        streak.last_url, streak.last_at = visit.link.url, clock.now()
+        if not visit.likeness:
+            return [visit]
+        if is_guessed_sitemap(visit.link):
+            if visit.retry_at is not None or not streak.has_answer_like(visit):
+                return [visit]
+            streak.held.append(visit)
+            return []
+        if visit.link.is_recheck:  # it cannot testify in its own case
+            self.canaries = [canary for canary in self.canaries if canary.url != visit.link.url]
+        cleared = []
+        if not (streak.has_answer_like(visit) or self._alternates(visit)):
+            is_plain_page = streak.answers == 1 and not (streak.refusal or self._outage)
+            cleared = self._accept(streak) if is_plain_page else self._end(streak)
+            streak = self.streak = Streak()
+        streak.extend(visit)
         (streak.held if visit.retry_at is None else cleared).append(visit)
         return cleared
 
@@ -157,21 +186,19 @@ class Health:
         if self._ended:
             return self._ended[0]
         streak = self.streak
-        if streak.answers >= _ANSWERS_BEFORE_PROBE and (
-            streak.answers >= _ANSWERS_BEFORE_PROBE << self._false_alarms
-            or sum(visit.size for visit in streak.held) > _MAX_HELD_BYTES
+        if streak.answers >= _ANSWERS_IF_OPEN and (
+            streak.answers >= _ANSWERS_IF_OPEN << self._doublings(streak) or streak.url_bytes > _MAX_URL_BYTES
         ):
             return streak
-        return streak if at_end and self._is_suspect_end(streak) else None
+        return streak if at_end and self._may_hide_more(streak) else None
 
     def canaries_for(self, streak: Streak) -> list[Canary]:
         """A page that always had the streak's text proves nothing."""
-        return [canary for canary in self.canaries if canary.likeness != streak.likeness]
+        return [canary for canary in self.canaries if not is_same_text(canary.likeness, streak.text)]
 
-    def needs_second_look(self, streak: Streak) -> bool:
-        """Whether its answers may have come from an outage that is over."""
-        is_long = streak.urls >= _DOUBTFUL_ANSWERS and (streak.has_failure or streak.kind != self._genuine)
-        return is_long or streak.likeness == self._outage
+    def is_relapse(self, streak: Streak) -> bool:
+        """Whether it looks like the host's last outage. Then one answer is enough for a probe."""
+        return is_same_text(self._outage, streak.text) or (self._outage == NO_PAGE and bool(streak.refusal))
 
     def is_dead_end(self, visit: Visit) -> bool:
         """A page without any link, on a site whose pages have them, looks like a notice."""
@@ -179,40 +206,85 @@ class Health:
 
     def acquit(self, streak: Streak) -> list[Visit]:
         """Ends a streak whose answers were the truth about their URLs. Returns its visits."""
-        self._false_alarms = min(self._false_alarms + 1, _MAX_DOUBLINGS)
-        self._genuine = streak.kind or self._genuine
-        if streak.likeness == self._outage:
+        kind = self._kind(streak)
+        self._false_alarms[kind] = min(self._false_alarms.pop(kind, 0) + 1, _MAX_DOUBLINGS)
+        if len(self._false_alarms) > _KINDS_REMEMBERED:
+            del self._false_alarms[next(iter(self._false_alarms))]
+        if streak.text or streak.refusal.startswith(Outcome.REDIRECT):
+            self.fruitless += streak.urls
+        if self.is_relapse(streak):
             self._outage = ""
+        self._last_short = []
         self._forget(streak)
         return self._accept(streak)
 
-    def convict(self, streak: Streak) -> list[Discovery]:
-        """Ends a streak that was the host's fault. Returns the URLs whose outcome must be taken back."""
-        misled = [_again(page.url, page.depth, Role.PAGE) for page in self.canaries if page.likeness == streak.likeness]
-        self.canaries = self.canaries_for(streak)
-        if streak.likeness != NO_PAGE:
-            self._outage = streak.likeness
-        self._genuine, self.is_unsaved = "", True
+    def convict(self, streak: Streak) -> list[Committed]:
+        """Ends a streak that was the host's fault. Returns the URLs whose committed answers may belong to it."""
+        sound = self.canaries_for(streak)
+        misled = [Committed(page.url, page.depth, Role.PAGE, True) for page in self.canaries if page not in sound]
+        earlier = [*self._last_short, *misled] if misled else []
+        self.canaries, self._last_short = sound, []
+        self._outage, self.is_unsaved = streak.text or NO_PAGE, True
         self._forget(streak)
-        return [*streak.committed, *misled]
+        return [*earlier, *streak.committed]
 
     def give_up_holding(self) -> list[Visit]:
         """Returns the current streak's visits. It goes on, and remembers their URLs."""
         streak = self.streak
         visits = self._accept(streak)
-        streak.committed += (_again(visit.link.url, visit.link.depth, visit.link.role) for visit in visits)
+        streak.committed += map(Committed.of, visits)
         streak.held = []
-        self.is_unsaved |= streak.answers > 1 or not is_text(streak.likeness)
+        self.is_unsaved |= streak.answers > 1 or not streak.text
         return visits
 
     def postpone(self) -> list[Visit]:
         """For a host that cannot be probed now: takes out the visits that must not be committed without a probe."""
         doubtful = [visit for streak in self._ended for visit in streak.held]
         self._ended = []
-        if not self.lone_visit and (is_text(self.streak.likeness) or self.streak.likeness == self._outage):
+        if self.streak.text and not self.lone_visit:
             doubtful += self.streak.held
             self.streak.held = []
         return doubtful
+
+    def _alternates(self, visit: Visit) -> bool:
+        """Whether a text that the host has given before comes between answers that are no page."""
+        if self.streak.text or not self.streak.refusal:
+            return False
+        return any(is_same_text(visit.likeness, text) for text in (self._outage, *(c.likeness for c in self.canaries)))
+
+    def _kind(self, streak: Streak) -> tuple[str, str]:
+        known = (text for _, text in self._false_alarms if is_same_text(text, streak.text))
+        return streak.refusal, next(known, streak.text)
+
+    def _doublings(self, streak: Streak) -> int:
+        return self._false_alarms.get(self._kind(streak), 0)
+
+    def _end(self, streak: Streak) -> list[Visit]:
+        """Keeps it for a probe, or returns its visits. A few dead links in a row are too common to ask about."""
+        is_long = len(streak.held) >= _ANSWERS_IF_ENDED << self._doublings(streak) and streak.refusal not in GONE
+        if streak.held and (self.is_relapse(streak) or (is_long and self.canaries_for(streak))):
+            self._ended.append(streak)
+            return []
+        if streak.refusal or streak.answers > 1:
+            short = [*self._last_short, *streak.committed, *map(Committed.of, streak.held)]
+            self._last_short = short[-_ANSWERS_IF_OPEN:]
+        return self._accept(streak)
+
+    def _may_hide_more(self, streak: Streak) -> bool:
+        """For the last answers of a host: whether an outage there would cost pages."""
+        if not (streak.held and streak.urls and (canaries := self.canaries_for(streak))):
+            return False
+        last = streak.held[-1]
+        if last.link.is_recheck:  # its answer may replace a page
+            return True
+        if last.links and self._doublings(streak):
+            return False
+        if streak.urls > 1 or streak.has_failure or self.is_relapse(streak):
+            return True
+        # The rest of a chain hangs on this one answer.
+        depth = last.link.depth
+        is_in_chain = depth >= _CHAIN_DEPTH and [canary.depth for canary in canaries] == [depth - 1, depth - 2]
+        return is_in_chain and (last.outcome != Outcome.STORED or self.is_dead_end(last))
 
     def _forget(self, streak: Streak) -> None:
         if streak is self.streak:
@@ -221,37 +293,10 @@ class Health:
             self._ended.remove(streak)
 
     def _accept(self, streak: Streak) -> list[Visit]:
-        if streak.held and is_text(streak.likeness) and (visit := streak.held[0]).link.role != Role.LIST:
-            others = self.canaries_for(streak)[:1]
-            self.is_unsaved |= len(self.canaries) == len(others)  # there is one more
-            self.canaries = [Canary(visit.link.url, streak.likeness, visit.link.depth, bool(visit.links)), *others]
+        if streak.held and not streak.refusal and (visit := streak.held[0]).link.role != Role.LIST:
+            others = self.canaries_for(streak)
+            self.pages += len(others) == len(self.canaries)
+            self.is_unsaved |= len(self.canaries) == len(others) < 2  # there is one more
+            self.canaries = [Canary(visit.link.url, streak.text, visit.link.depth, bool(visit.links)), *others[:1]]
             self.has_given_page = True
         return streak.held
-
-    def _is_doubtful(self, streak: Streak) -> bool:
-        """For one that has ended. A few dead links in a row are too common to ask about."""
-        if not streak.held:
-            return False
-        return streak.likeness == self._outage or (
-            len(streak.held) >= _DOUBTFUL_ANSWERS << self._false_alarms
-            and streak.held[-1].outcome not in GONE
-            and streak.kind != self._genuine
-            and bool(self.canaries_for(streak))
-        )
-
-    def _is_suspect_end(self, streak: Streak) -> bool:
-        if not (streak.held and streak.urls and (canaries := self.canaries_for(streak))):
-            return False
-        last = streak.held[-1]
-        if last.links and streak.kind == self._genuine:
-            return False
-        if streak.urls > 1 or streak.has_failure or streak.likeness == self._outage:
-            return True
-        # The rest of a chain hangs on this one answer.
-        depth = last.link.depth
-        is_in_chain = depth >= _CHAIN_DEPTH and [canary.depth for canary in canaries] == [depth - 1, depth - 2]
-        return is_in_chain and (last.outcome != Outcome.STORED or self.is_dead_end(last))
-
-
-def _again(url: str, depth: int, role: int) -> Discovery:
-    return Discovery(url, depth, role=role, again=True)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 
 from corpusmith.corpus_io.hosts import PUT_BACK_BY
@@ -19,6 +19,7 @@ from corpusmith.crawler.net.politeness import Pace
 log = logging.getLogger(__name__)
 
 _LONG_WAIT_SECONDS = 120
+_PARKINGS_IN_DOUBT = 3
 
 
 def is_far_off(moment: float) -> bool:
@@ -36,6 +37,8 @@ class Origin:
     failures: int = 0
     tdmrep_failures: int = 0
     retry_at: float = 0
+    withdrawn_at: int | None = None
+    """If set, the rules of `robots` were missing from its last answer, when the host had given so many pages."""
 
 
 @dataclass(slots=True, weakref_slot=True)
@@ -73,9 +76,13 @@ class Host:
     """Since the scheduler took it."""
     health: Health = field(default_factory=Health)
     is_probed: bool = False
+    is_pardoned: bool = False
+    """The operator has said that it gives pages."""
+    rechecks: dict[str, int] = field(default_factory=dict)
+    """Its stored pages that may be notices of an outage, with their depths."""
     needs_cookies: bool = False
-    chains_in_vain: int = 0
-    """Chains of redirects in a row that were followed, and did not come back."""
+    chains_in_vain: Counter[str] | None = None
+    """By where they first led, the chains of redirects that were followed and did not come back."""
     saved_wait: float = 0
     """The end of the last Retry-After that the database knows of."""
     away_until: float = 0
@@ -107,6 +114,16 @@ class Host:
     @property
     def must_leave(self) -> bool:
         return bool(self.away_until) or self.must_wait_long
+
+    @property
+    def is_sent_away(self) -> bool:
+        """It is parked, or has asked for a long pause. A probe does wait for a long delay."""
+        return bool(self.parked_because) or is_far_off(self.pace.held_until)
+
+    @property
+    def may_be_parked_in_doubt(self) -> bool:
+        """A parking without proof may be wrong, so it must come to an end."""
+        return self.times_parked < _PARKINGS_IN_DOUBT and not self.is_pardoned
 
     @property
     def is_in_doubt(self) -> bool:

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
+from corpusmith.corpus_io.hosts import is_pardoned
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.sites import site_of
 from corpusmith.corpus_io.work import Batch, ClaimedHost, Receipt, ReleasedHost, Role
@@ -22,6 +23,7 @@ from corpusmith.crawler.rules.settings import Settings
 
 _RECENT_SITES = 10_000
 _ORIGINS_KEPT = 10
+_FRUITLESS_A_PAGE = 4
 _YIELD_KEPT = ("sampled", "has_set_aside", "restorations")
 
 
@@ -56,6 +58,7 @@ class HostRecords:
         pace.held_until = host.saved_wait = max(pace.held_until, min(memory.get("wait", 0), claimed.next_allowed))
         last_good_url = memory.get("health", [""])[-1]  # as 0.3.0 saved it
         host.health = Health(memory.get("streaks", {"canaries": [[last_good_url]] if last_good_url else []}))
+        host.rechecks, host.is_pardoned = memory.get("rechecks", {}), is_pardoned(claimed)
         host.last_parked_at = memory.get("parked_at", 0)
         self._doorkeeper.adopt(host, claimed.robots_files)
         for origin_name, (failures, tdmrep_failures) in memory.get("origins", {}).items():
@@ -73,12 +76,15 @@ class HostRecords:
             "wait": host.pace.held_until,
             "parked_at": host.last_parked_at,
             "streaks": host.health.saved(),
+            "rechecks": host.rechecks,
             "origins": {name: (o.failures, o.tdmrep_failures) for name, o in islice(failing.items(), _ORIGINS_KEPT)},
             "yield": {name: getattr(host.yield_, name) for name in _YIELD_KEPT} if host.yield_ else {},
         }
         next_allowed = max(host.pace.free_at, host.away_until)
         times_parked = 0 if host.health.has_given_page else host.times_parked
-        return ReleasedHost(host.name, next_allowed, times_parked, host.parked_because, json.dumps(memory))
+        is_fruitless = host.health.fruitless > _FRUITLESS_A_PAGE * (host.health.pages + 1)
+        remark = "most of its URLs gave a redirect or one text" if is_fruitless else ""
+        return ReleasedHost(host.name, next_allowed, times_parked, host.parked_because, json.dumps(memory), remark)
 
     def checkpoint(self, host: Host) -> ReleasedHost:
         """The same for a host that stays, in case the crawl is killed."""
@@ -102,6 +108,8 @@ class HostRecords:
         for offered, entered in zip(batch.visits, receipt.visits, strict=True):
             host = hosts[offered.link.host_id]
             host.uncommitted -= 1
+            if offered.link.is_recheck:
+                continue
             if host.yield_ and offered.document:
                 host.yield_.committed(offered, was_kept=bool(entered.document))
                 if host.yield_.earns_restoration():

@@ -1,35 +1,47 @@
-"""Which answers of a host are alike. Equal strings mean like answers; an empty one says nothing about the host."""
+"""What an answer says about its host: nothing (an empty string), that there is no page, or which text there is."""
 
 from corpusmith.corpus_io.outcomes import Outcome, is_failure
-from corpusmith.corpus_io.urls import is_same_host, path_of, signed_hash
+from corpusmith.corpus_io.urls import is_same_host, path_of
 from corpusmith.corpus_io.work import Link, Role, Visit
-from corpusmith.crawler.responses import PERMANENT_REDIRECTS, names_in_query
+from corpusmith.crawler.responses import PERMANENT_REDIRECTS
 
 NO_PAGE = "no page"
-"""Of all failures, error statuses and temporary redirects: a ban may mix them."""
+"""Of all failures, error statuses and redirects: a ban may mix them."""
 GUESSED_SITEMAP = "/sitemap.xml"
-_TEXT = "text "
 _OUR_FAULTS = (Outcome.RENDER_FAILED, Outcome.PARSER_FAILED, Outcome.INTERNAL_ERROR)
 _NO_PAGE_OUTCOMES = (Outcome.NON_PUBLIC_ADDRESS, Outcome.BAD_REDIRECT)
 
 
-def likeness_of(visit: Visit, *, status: int = 0, gist: int | None = None) -> str:
+def likeness_of(visit: Visit, *, status: int = 0, gist: bytes = b"") -> str:
     """`status` is that of the response, and `gist` is from the judgement of its text, as far as there was one."""
     outcome = visit.outcome
+    if gist and outcome != Outcome.CHALLENGE:
+        return gist.hex()
     if outcome in _OUR_FAULTS:
         return ""
     if is_failure(outcome) or outcome.startswith("http-") or outcome in _NO_PAGE_OUTCOMES:
         return NO_PAGE
     if outcome == Outcome.REDIRECT:
-        return _of_redirect(visit.link.url, visit.detail, status)
+        return "" if _is_same_page(visit.link.url, visit.detail, status) else NO_PAGE
     # Images and other files come in long rows, and often pass a ban. A firewall may answer in JSON.
-    if outcome == Outcome.MEDIA_TYPE and "json" in visit.detail:
-        return NO_PAGE
-    return "" if gist is None else f"{_TEXT}{gist:x}"
+    return NO_PAGE if outcome == Outcome.MEDIA_TYPE and "json" in visit.detail else ""
 
 
 def is_text(likeness: str) -> bool:
-    return likeness.startswith(_TEXT)
+    return bool(likeness) and likeness != NO_PAGE
+
+
+def is_same_text(one: str, other: str) -> bool:
+    """Whether two texts share half of their wording. Copies of a notice differ in times, ids and echoed URLs."""
+    if len(one) != len(other) or not is_text(one):
+        return False
+    size = len(one) // 2
+    return 2 * (int(one, 16) ^ int(other, 16)).to_bytes(size).count(0) >= size
+
+
+def place_of(url: str) -> str:
+    """Where a redirect leads, without the query that may carry a token or the way back."""
+    return url.partition("?")[0]
 
 
 def is_guessed_sitemap(link: Link) -> bool:
@@ -37,11 +49,6 @@ def is_guessed_sitemap(link: Link) -> bool:
     return link.role == Role.LIST and f"/{path_of(link.url)}" == GUESSED_SITEMAP
 
 
-def _of_redirect(url: str, target: str, status: int) -> str:
-    if is_same_host(url, target) and path_of(url).rstrip("/") == path_of(target).rstrip("/"):
-        return ""
-    if status not in PERMANENT_REDIRECTS:
-        return NO_PAGE
-    # Pages that have moved go each to a place of its own.
-    place = target.partition("?")[0] if names_in_query(target, url) else target
-    return f"to {signed_hash(place):x}"
+def _is_same_page(url: str, target: str, status: int) -> bool:
+    has_same_path = path_of(url).rstrip("/") == path_of(target).rstrip("/")
+    return has_same_path and (status in PERMANENT_REDIRECTS or is_same_host(url, target))

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import xxhash
+
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.records import Document, Facts
 from corpusmith.corpus_io.tokens.length import bounded_title, count_words
@@ -19,6 +21,9 @@ from corpusmith.crawler.page.url_lists import read_list
 from corpusmith.crawler.rules.scope import Scope
 
 _EXCERPT_CHARACTERS = 120
+_GIST_BYTES = 64
+# Times, counters and request ids.
+_VARYING = b"0123456789abcdefABCDEF-"
 _BYTES_AT_ONCE, _BYTES_A_LINK = 8_000_000, 100
 
 
@@ -52,6 +57,8 @@ def _read(download: Download, policy: Policy) -> Page | Judgement:
 
 def _judge_page(url: str, page: Page, text: Text, policy: Policy) -> Judgement:
     judgement = _judge_text(url, page, text, policy)
+    if not judgement.gist:
+        judgement = judgement._replace(gist=_gist_without_text(url, page, judgement))
     if page.directives.nofollow or not (scope := policy.scope):
         return judgement
     links, wanted = page.links[:MAX_LINKS], policy.languages
@@ -93,12 +100,22 @@ def _judge_text(url: str, page: Page, main: Text, policy: Policy) -> Judgement:
         return Judgement(outcome, _excerpt(text or page.title))
     if not paragraphs:
         return Judgement(Outcome.EMPTY)
+    near = fingerprint(text, shingles)
+    gist = near.sketch[:_GIST_BYTES]
     if not is_wanted:
-        return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}")
+        return Judgement(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}", gist=gist)
     facts = Facts(main.language, words, page.charset, page.media_type, reservation or "", declared)
-    prints = None if policy.dedup == "off" else fingerprint(text, shingles if policy.dedup == "near" else None)
+    prints = near if policy.dedup == "near" else fingerprint(text, None) if policy.dedup == "exact" else None
     document = Document.encode(url, title, text, page.source, facts, prints)
-    return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document)
+    return Judgement(Outcome.STORED, document=document.packed() if policy.packs else document, gist=gist)
+
+
+def _gist_without_text(url: str, page: Page, judgement: Judgement) -> bytes:
+    """Such a page is worth only its links. A notice may put a fresh token into those, or into its few words."""
+    links = [link for link in page.links if link != url]
+    words = judgement.detail.encode(errors="replace").translate(None, _VARYING)
+    said = words if links and words else " ".join(links).encode(errors="replace")
+    return xxhash.xxh3_64_digest(judgement.outcome.encode() + said)
 
 
 def _excerpt(text: str) -> str:

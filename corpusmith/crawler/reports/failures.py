@@ -21,4 +21,9 @@ def failure_note(outcomes: Mapping[str, int], parked: Parked, folder: Path | str
         parts.append(f"Parked: {parked.reasons[0]}{more}.")
     if parts:
         parts.append(f"To try again: `corpusmith retry {shlex.quote(str(folder))}`, then resume.")
+    if parked.remarks:
+        host, sign = parked.remarks[0]
+        others = " `stats --hosts` names more such hosts." if parked.remarks[1:] else ""
+        command = f"corpusmith retry {shlex.quote(str(folder))} --host {shlex.quote(host)}"
+        parts.append(f"{host}: {sign}. If it was shutting the crawl out: `{command}`, then resume.{others}")
     return " ".join(parts)

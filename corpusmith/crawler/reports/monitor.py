@@ -3,6 +3,7 @@
 import heapq
 import os
 from collections import deque
+from dataclasses import replace
 from itertools import islice
 
 from corpusmith.corpus_io.store import Store
@@ -33,6 +34,10 @@ class Monitor:
             self.parked = await self._store.parked_hosts(HOSTS_SHOWN)
             # With a country's dead hosts the count is slow, and then it is rare.
             self._count_parked_at = clock.now() + max(_PARKED_COUNT_SECONDS, 200 * (clock.now() - began))
+
+    async def count_at_end(self) -> None:
+        await self.count_parked(now=True)
+        self.parked = replace(self.parked, remarks=await self._store.host_remarks(2))
 
     def activity(self, state: State) -> Activity:
         now = clock.now()
