@@ -165,9 +165,8 @@ class Scheduler:
             elif not host.is_probed:
                 streak, visit = host.health.streak, host.health.lone_visit
                 is_overdue = now > streak.last_at + host.pace.delay + _HOLD_SECONDS or host.pace.is_late
-                is_plain_page = visit and streak.text and not visit.link.is_recheck
                 size = sum(one.size for one in streak.held if not one.link.is_recheck)
-                if (is_plain_page and is_overdue) or size > room:
+                if (visit and is_overdue and not visit.link.is_recheck) or size > room:
                     self._visitor.stop_holding(host)
 
     def _start(self, host: Host, *, settles: bool = False) -> None:
