@@ -105,6 +105,7 @@ def test_a_start_url_that_is_known_without_its_sid_is_not_queued_again(crawler, 
     ("page", "links", "names_session"),
     [
         ("", [f"story.php?sid={A}"], False),
+        ("", [f"story.php?sid={A}", f"comments.php?sid={A}"], False),
         ("", [f"story.php?sid={A}", f"talk.php?sid={A}", f"print.php?sid={A}", f"story.php?sid={B}"], False),
         (f"s.php?l=cs&sid={A}", [f"s.php?l=cs&sid={B}"], False),
         (f"story.php?sid={A}", [f"story.php?sid={A}&page=2", f"talk.php?sid={A}", f"story.php?sid={B}"], False),

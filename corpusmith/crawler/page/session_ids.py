@@ -26,11 +26,10 @@ def _are_of_session(sids: dict[str, str], of_siblings: set[str]) -> bool:
     if not sids or len(scripts) < len(sids):
         return False
     [(commonest, links)] = Counter(sids.values()).most_common(1)
-    if len(sids) > 1:
-        return links > len(sids) / 2
-    # On a lone link, an id that selects anything is a script's only parameter.
-    script = scripts.pop()
-    return commonest not in of_siblings and ("?" in script or _is_index(script))
+    # An id that selects anything is a script's only parameter, also where a story links to its comments.
+    if not any("?" in script or _is_index(script) for script in scripts):
+        return False
+    return links > len(sids) / 2 if len(sids) > 1 else commonest not in of_siblings
 
 
 def _is_index(url: str) -> bool:
