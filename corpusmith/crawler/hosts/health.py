@@ -158,7 +158,8 @@ class Health:
     def lone_visit(self) -> Visit | None:
         """The held visit, if nothing speaks against it so far."""
         streak = self.streak
-        return streak.held[0] if len(streak.held) == 1 and not self._ended and not self.is_relapse(streak) else None
+        held = streak.held if len(streak.held) < 2 else [one for one in streak.held if not is_guessed_sitemap(one.link)]
+        return held[0] if len(held) == 1 and not self._ended and not self.is_relapse(streak) else None
 
     def add(self, visit: Visit) -> list[Visit]:
         """Returns the visits that can be committed now."""
