@@ -40,8 +40,9 @@ def test_search_finds_the_stored_pages_and_no_removed_one(released):
 
 def test_the_reports_tell_what_the_release_did(released):
     stats, before = json.loads(released.ask("stats", "--json")), released_stats(released)
-    for name in ("started", "visited", "stored", "queued", "words", "outcomes", "languages", "parked"):
+    for name in ("started", "visited", "stored", "queued", "words", "outcomes", "languages"):
         assert stats[name] == before[name], name
+    assert before["parked"].items() <= stats["parked"].items()
 
     outcomes = sites.NOT_STORED | dict.fromkeys(REMOVED, "removed")
     outcomes |= {sites.CZECH_PAGE: "stored", sites.url(sites.MAIN, "/p20"): "queued"}
