@@ -172,3 +172,14 @@ def test_notices_that_there_was_no_room_to_hold_are_replaced(crawler, site, scal
     outage.end()
     crawler.resume(Delay=0)
     assert_whole(crawler, urls)
+
+
+def test_pages_that_share_most_wording_and_have_their_own_links_are_fetched_once(crawler, site):
+    paths = [f"/p{number}" for number in range(20)]
+    site.page("/", paths)
+    for number, path in enumerate(paths):
+        site.page(path, paths[2 * (number % 10) :][:2], paragraphs=[*prose("terms", 8), *prose(path, 2)])
+
+    crawler.crawl(site.url())
+
+    assert sorted(site.paths) == sorted(["/", *paths])

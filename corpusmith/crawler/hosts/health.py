@@ -5,7 +5,7 @@ back from the commit, so their URLs stay queued whatever happens to the crawl. p
 dead section, old URLs or copies of a page. A streak begins as one ordinary answer, so each page waits for the next.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -13,7 +13,14 @@ from corpusmith.corpus_io.outcomes import GONE, Outcome, is_failure
 from corpusmith.corpus_io.urls import signed_hash
 from corpusmith.corpus_io.work import Discovery, Role, Visit
 from corpusmith.crawler import clock
-from corpusmith.crawler.hosts.likeness import NO_PAGE, is_guessed_sitemap, is_same_text, is_text, place_of
+from corpusmith.crawler.hosts.likeness import (
+    NO_PAGE,
+    are_same_links,
+    is_guessed_sitemap,
+    is_same_text,
+    is_text,
+    place_of,
+)
 
 TRIES = 4
 # The answers that call for a probe, while a streak goes on and once a new page has ended it.
@@ -80,6 +87,8 @@ class Streak:
     """Those that could not be held. They are asked for again if the host was at fault."""
     new_address: Discovery | None = None
     """Where on another host a probe was redirected. The site may have moved there."""
+    links: Sequence[str] | None = None
+    """Of the page that had its text first, while that is known."""
 
     @property
     def urls(self) -> int:
@@ -87,7 +96,8 @@ class Streak:
 
     def extend(self, visit: Visit) -> None:
         if is_text(visit.likeness):
-            self.text = self.text or visit.likeness
+            if not self.text:
+                self.text, self.links = visit.likeness, visit.links
         elif visit.outcome != Outcome.REDIRECT:
             self.refusal = visit.outcome
         else:
@@ -100,7 +110,9 @@ class Streak:
         self.url_bytes += len(visit.link.url)
 
     def has_answer_like(self, visit: Visit) -> bool:
-        return is_same_text(visit.likeness, self.text) or (visit.likeness == NO_PAGE and bool(self.refusal))
+        if is_same_text(visit.likeness, self.text):
+            return self.links is None or are_same_links(visit.links, self.links)
+        return visit.likeness == NO_PAGE and bool(self.refusal)
 
 
 class Health:

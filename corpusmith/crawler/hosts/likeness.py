@@ -1,5 +1,7 @@
 """What an answer says about its host: nothing (an empty string), that there is no page, or which text there is."""
 
+from collections.abc import Iterable
+
 from corpusmith.corpus_io.outcomes import Outcome, is_failure
 from corpusmith.corpus_io.urls import is_same_host, path_of
 from corpusmith.corpus_io.work import Link, Role, Visit
@@ -37,6 +39,11 @@ def is_same_text(one: str, other: str) -> bool:
         return False
     size = len(one) // 2
     return 2 * (int(one, 16) ^ int(other, 16)).to_bytes(size).count(0) >= size
+
+
+def are_same_links(one: Iterable[str], other: Iterable[str]) -> bool:
+    """Pages that share much wording still lead to different places. A notice may vary in one link."""
+    return len(set(map(place_of, one)).symmetric_difference(map(place_of, other))) <= 2
 
 
 def place_of(url: str) -> str:
