@@ -77,7 +77,7 @@ def _measure(scratch: Path, pages: int, login: MySQLLogin | None, other: MySQLLo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", type=int, nargs="*", default=[20_000, 200_000])
+    parser.add_argument("pages", type=int, nargs="*", default=[10_000, 100_000])
     with SizedMariaDB() as server:
         for pages in parser.parse_args().pages:
             for logins in ((None, None), (server.new_login(), server.new_login())):

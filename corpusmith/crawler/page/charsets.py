@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from frostwork.encoding import bom_encoding, codec_name, declared_encoding, decode
+from frostwork.encoding import autodetect_encoding, bom_encoding, codec_name, declared_encoding, decode
 from w3lib.encoding import html_encoding
 
 from corpusmith.crawler.page.damage import is_damaged
@@ -24,14 +24,15 @@ _ESCAPE_TO_KANJI = b"\x1b$B"
 
 def to_utf8(body: bytes, content_type: str, url: str) -> tuple[str, bytes]:
     """The charset by its name in Python, and the body in UTF-8 with no byte order mark."""
+    bom = bom_encoding(body)
+    if not (bom or body.isascii()) and _is_utf8(body):
+        return "utf-8", body
     label = html_encoding(content_type, body, url=url)
-    if bom := bom_encoding(body):
+    if bom:
         return label, decode(body[bom[1] :], label).encode()
     if label.startswith("utf-16") and b"\0" in body:
         return label, decode(body, label).encode()
     if not body.isascii():
-        if "\ufffd" not in decode(body, "utf-8"):
-            return "utf-8", body
         # What a reader sees decides: a comment or a script is often pasted from a file in another charset.
         sample = _passages(_UNSEEN.sub(b" ", body)) or _passages(body)
         is_utf8 = _is_utf8_with_strays(sample, label)
@@ -41,6 +42,11 @@ def to_utf8(body: bytes, content_type: str, url: str) -> tuple[str, bytes]:
     else:  # the label still tells how to send queries and forms
         return "utf-8" if label in _NEVER_DETECTED else label, body
     return charset, decode(body, charset).encode()
+
+
+def _is_utf8(body: bytes) -> bool:
+    """Several times as quick as decoding it. The call forgives a last character that is cut off."""
+    return body[-1:].isascii() and autodetect_encoding(body) == "UTF-8"
 
 
 def _passages(body: bytes) -> bytes:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 _TAIL = "[¡-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸŚŤŹśťźˇ˘ŁĄŞŻ˛łąşĽ˝ľż]"
 _CYRILLIC_TAIL = "[°±µ¶·»ЂЃЉЊЌЋЏѓ‚„…†‡€‰‹Ііґё№єјЅѕї]"
 # One sign costs a paragraph, so none may occur in sound text of any language.
-# The pattern begins with one set of rare characters, which lets the search skip all others quickly.
+# Each begins with one of these, which lets the search skip all other characters quickly.
+_RARE = re.compile("[\ufffdÂÃÄÅĂĹÎÐÑâãåæèîðРС¹³¾¶±ąľìøù]")
 _SIGNS = re.compile(
-    rf"""[\ufffdÂÃÄÅĂĹÎÐÑâãåæèîðРС¹³¾¶±ąľ] (?:
+    rf"""{_RARE.pattern} (?:
       (?<=\ufffd)
     # UTF-8 read as single bytes
     | (?<=[a-z][ÂÃÄÅĂĹ]){_TAIL} | (?<=\b[ÂÃ])(?![»”“’…]){_TAIL} | (?<=[ÃÄÅĂĹ])(?![’–—…]){_TAIL}[a-z]{{2}}
@@ -36,7 +37,7 @@ _CENTRAL_LETTERS = re.compile("[čěřůć]")
 
 
 def is_damaged(text: str) -> bool:
-    if text.isascii():
+    if text.isascii() or not _RARE.search(text):
         return False
     return bool(_SIGNS.search(text) or (_WESTERN_LETTERS.search(text) and not _CENTRAL_LETTERS.search(text)))
 
