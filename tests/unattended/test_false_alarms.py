@@ -76,6 +76,7 @@ def test_bans_with_changing_answers_cost_no_page(crawler, web):
         lambda _: redirect(f"/blocked?id={uuid.uuid4()}", 301),
         lambda _: article("", paragraphs=[f"Request {''.join(chance.sample('ghjkmnpqrs', 9))}.", *prose("id", 1)]),
         lambda _: f"<p>Refused: {''.join(chance.sample('ghjkmnpqrs', 9))}</p>",
+        lambda _: article("closed", chance.sample(PATHS, 3)),
     ]
     sites = [web.site() for _ in answers]
     urls = [url for site in sites for url in site.tree(20, fan_out=20)]

@@ -29,6 +29,8 @@ _ANSWERS_IF_OPEN, _ANSWERS_IF_ENDED = 5, 3
 _MAX_DOUBLINGS, _KINDS_REMEMBERED = 4, 6
 # A streak's URLs are saved in its host's memory, which must fit a TEXT column.
 _MAX_URL_BYTES = 10_000
+# Such a text is a notice whatever links its template has. A less alike one must have the same links too.
+_SHARE_OF_A_COPY = 0.85
 # From this depth on, levels of one page each are taken for a chain.
 _CHAIN_DEPTH = 3
 _FIRST_PARKING_SECONDS, _LONGEST_PARKING_SECONDS = 60, 7 * 86_400
@@ -111,7 +113,8 @@ class Streak:
 
     def has_answer_like(self, visit: Visit) -> bool:
         if is_same_text(visit.likeness, self.text):
-            return self.links is None or are_same_links(visit.links, self.links)
+            is_copy = is_same_text(visit.likeness, self.text, _SHARE_OF_A_COPY)
+            return is_copy or self.links is None or are_same_links(visit.links, self.links)
         return visit.likeness == NO_PAGE and bool(self.refusal)
 
 

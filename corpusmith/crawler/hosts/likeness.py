@@ -33,12 +33,12 @@ def is_text(likeness: str) -> bool:
     return bool(likeness) and likeness != NO_PAGE
 
 
-def is_same_text(one: str, other: str) -> bool:
-    """Whether two texts share half of their wording. Copies of a notice differ in times, ids and echoed URLs."""
+def is_same_text(one: str, other: str, share: float = 0.5) -> bool:
+    """Whether two texts share that much of their wording. Copies of a notice differ in times, ids and URLs."""
     if len(one) != len(other) or not is_text(one):
         return False
     size = len(one) // 2
-    return 2 * (int(one, 16) ^ int(other, 16)).to_bytes(size).count(0) >= size
+    return (int(one, 16) ^ int(other, 16)).to_bytes(size).count(0) >= share * size
 
 
 def are_same_links(one: Iterable[str], other: Iterable[str]) -> bool:
