@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.pages import article, prose
 from tests.support.web import Reply, in_turn, redirect
-from tests.unattended.test_outages import NOTICE, Outage, assert_whole, chain, parked
+from tests.unattended.test_outages import NOTICE, Outage, assert_outages_cost_no_page, assert_whole, chain, parked
 
 SHORT_NOTICE = article("", ["/"], title="Closed", paragraphs=prose("closed", 1))
 PATHS = [f"/p{number}" for number in range(1, 20)]
@@ -80,13 +80,7 @@ def test_bans_with_changing_answers_cost_no_page(crawler, web):
     ]
     sites = [web.site() for _ in answers]
     urls = [url for site in sites for url in site.tree(20, fan_out=20)]
-    outages = [Outage(site, answer, after=4) for site, answer in zip(sites, answers, strict=True)]
-    crawler.crawl(*(site.url() for site in sites))
-    assert len(parked(crawler)) == len(sites)
-    for outage in outages:
-        outage.end()
-    crawler.resume()
-    assert_whole(crawler, urls)
+    assert_outages_cost_no_page(crawler, sites, answers, urls)
 
 
 def test_a_false_alarm_does_not_hide_a_later_outage(crawler, site):

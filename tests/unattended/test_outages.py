@@ -66,6 +66,16 @@ def assert_whole(crawler, urls):
     assert all(record.paragraphs == prose(record.url) for record in crawler.corpus())
 
 
+def assert_outages_cost_no_page(crawler, sites, answers, urls):
+    outages = [Outage(site, answer, after=4) for site, answer in zip(sites, answers, strict=True)]
+    crawler.crawl(*(site.url() for site in sites))
+    assert len(parked(crawler)) == len(sites)
+    for outage in outages:
+        outage.end()
+    crawler.resume()
+    assert_whole(crawler, urls)
+
+
 @pytest.mark.parametrize("pages", [40, 13], ids=["long queue", "tail"])
 def test_each_form_parks_its_host_and_costs_no_page(crawler_on_each_database, web, pages):
     crawler, sites = crawler_on_each_database, {name: web.site() for name in FORMS}
@@ -92,13 +102,7 @@ def test_one_answer_in_the_middle_of_a_chain_is_enough(crawler, web):
     answers = [FORMS[name] for name in ("404", "waf", "captcha", "short notice", "notice with ids")]
     sites = [web.site() for _ in answers]
     urls = [url for site in sites for url in chain(site, 8)]
-    outages = [Outage(site, answer, after=4) for site, answer in zip(sites, answers, strict=True)]
-    crawler.crawl(*(site.url() for site in sites))
-    assert len(parked(crawler)) == len(sites)
-    for outage in outages:
-        outage.end()
-    crawler.resume()
-    assert_whole(crawler, urls)
+    assert_outages_cost_no_page(crawler, sites, answers, urls)
 
 
 def test_a_crawl_that_begins_during_an_outage_parks_the_host(crawler, web):
