@@ -1,5 +1,6 @@
 """Ties a database to a corpus folder: each belongs to exactly one of the other."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -31,9 +32,9 @@ async def check_owner(folder: CorpusFolder, login: MySQLLogin) -> None:
     """Raises unless this folder may write to the database. It takes no lock, which would be in the owner's way."""
     async with connected(folder, login, exclusive=False) as database:
         if await is_bound(database, folder.identity().session_id):
-            owner = await Owner.read(database)
-            if owner.relation_to(folder, login) in (Relation.COPY, Relation.ELSEWHERE):
-                raise owner.refusal(folder, database)
+            relation, owner = await asyncio.to_thread((await Owner.read(database)).relation_to, folder, login)
+            if relation in (Relation.COPY, Relation.UNKNOWN):
+                raise owner.refusal(relation, folder, database)
 
 
 async def is_bound(database: Database, session_id: str | None) -> bool:
@@ -98,7 +99,7 @@ async def _other_owner(database: Database, folder: CorpusFolder, login: MySQLLog
     except WrongCallError:
         return "another crawl or program"
     owner = await Owner.read(database)
-    is_own = owner.relation_to(folder, login) is Relation.SAME
+    is_own = owner.is_folder(folder, login)
     # The same path on another machine, or a cloned disk, shows only by the original having gone on.
     if is_own and owner.machine != Owner.of(folder).machine:
         with suppress(DamagedCorpusError):

@@ -43,6 +43,9 @@ class Inspection:
     async def kept_elsewhere(self, names: Sequence[str]) -> dict[str, str]:
         return await aliases.kept_elsewhere(self._database, names)
 
+    async def repeats_left(self, urls: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+        return await aliases.repeats_left(self._database, urls, names)
+
     async def stored_under(self, name: str) -> tuple[int, int]:
         """How many known hosts have this name or one under it, and their stored pages."""
         names = await hosts.under(self._database, name)
@@ -73,11 +76,13 @@ async def snapshot(folder: CorpusFolder, login: MySQLLogin | None) -> AsyncItera
     async with binding.connected(folder, login, exclusive=False) as database:
         await binding.require_bound(database, folder)
         await database.begin(writing=False)
-        if login and (owner := await Owner.read(database)).relation_to(folder, login) is Relation.COPY:
+        if login and not (owner := await Owner.read(database)).is_folder(folder, login):
             # The original's database is true of a copy only until the original goes on.
             committed, own = await binding.committed_state(database), folder.manifest()
             if committed != replace(own, sequence=committed.sequence):
-                raise owner.refusal(folder, database)
+                relation, owner = owner.relation_to(folder, login)
+                if relation is Relation.COPY:
+                    raise owner.refusal(relation, folder, database)
         yield database
 
 

@@ -147,7 +147,7 @@ def test_a_stale_copy_is_harmless_even_when_the_original_is_not_to_be_found(live
     (live.home / "by-hand").rename(live.folder)
     before = rows_of(mariadb, live.login.database)
 
-    assert "has lost pages" in live.run("resume", live.folder, status=1).err
+    assert "has lost pages" in live.run("resume", live.folder, "--take-over", status=1).err
     live.run("discard", live.folder, "--yes")
 
     assert rows_of(mariadb, live.login.database) == before
@@ -174,6 +174,26 @@ def test_a_copy_on_another_machine_resumes_only_when_told_to_take_over(live, mar
 
     assert len(checked_urls(live.home / "by-hand")) == 8
     assert "is a copy of" in live.run("resume", live.folder, status=2).err
+
+
+@pytest.mark.parametrize("known", ["Machine = Machine", "Machine = '', Inodes = '', FileSystem = ''"], ids=["3", "2"])
+def test_a_current_copy_is_refused_wherever_on_its_disk_the_original_went(live, mariadb, known):
+    mariadb.sql(f"UPDATE CrawlSession SET {known}", database=live.login.database)
+    wait_until(lambda: time.time() > (live.folder / "SESSION/lock").stat().st_ctime + 1)
+    late = shutil.copytree(live.folder, live.home / "late")
+    shutil.rmtree(live.home / "by-hand")
+    (live.home / "far/away").mkdir(parents=True)
+    original = live.folder.rename(live.home / "far/away/corpus")
+
+    assert f"is a copy of the crawl in {original}" in live.run("resume", late, status=2).err
+    live.run("resume", original)
+
+
+def test_a_copy_is_refused_while_the_originals_disk_is_not_mounted(live, mariadb):
+    mariadb.sql(
+        "UPDATE CrawlSession SET Folder = '/mnt/gone/corpus', FileSystem = 'other'", database=live.login.database
+    )
+    assert "may be a copy of the crawl in /mnt/gone/corpus" in live.run("resume", "by-hand", status=2).err
 
 
 def test_a_folder_with_a_restored_dump_of_its_own_resumes_beside_the_original(live, new_crawler, mariadb):
@@ -238,7 +258,7 @@ def test_a_backup_stays_one_after_a_restore_and_under_its_readers(crawler, site)
 
 def test_a_copy_in_its_originals_place_cannot_drop_tables_that_know_only_a_path(live, mariadb):
     """As those of schema 2 do. The copy may be on another machine."""
-    mariadb.sql("UPDATE CrawlSession SET Machine = '', Inodes = ''", database=live.login.database)
+    mariadb.sql("UPDATE CrawlSession SET Machine = '', Inodes = '', FileSystem = ''", database=live.login.database)
     original = live.folder.rename(live.home / "original")
     wait_until(lambda: time.time() > (original / "SESSION/lock").stat().st_ctime + 1)
     shutil.copytree(original, live.folder)

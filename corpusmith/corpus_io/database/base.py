@@ -43,6 +43,10 @@ class MySQLLogin:
     ca: Path | None = None
     """The authorities to verify the server's certificate by. With it, `auto` means `verify`."""
 
+    @property
+    def is_local(self) -> bool:
+        return self.server.startswith(("/", "127.", "[::1]")) or self.server.partition(":")[0] == "localhost"
+
 
 class Database(ABC):
     name: str

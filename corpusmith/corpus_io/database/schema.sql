@@ -4,7 +4,7 @@
 -- Collations are binary, because URLs that differ by letter case or an accent are different URLs.
 
 -- One row: whose database this is. Sequence counts the transactions.
--- Folder, Machine and Inodes tell the folder that last wrote to it from a copy of that folder.
+-- Folder, Machine, Inodes and FileSystem tell the folder that last wrote to it from a copy of that folder.
 -- CopiedDigest sums up the session as `copy` left it, which shows whether it has gone on by itself since.
 CREATE TABLE IF NOT EXISTS CrawlSession (
   SessionID CHAR(32) NOT NULL PRIMARY KEY,
@@ -13,6 +13,7 @@ CREATE TABLE IF NOT EXISTS CrawlSession (
   Sequence BIGINT NOT NULL,
   Machine VARCHAR(255) NOT NULL DEFAULT '',
   Inodes VARCHAR(64) NOT NULL DEFAULT '',
+  FileSystem VARCHAR(32) NOT NULL DEFAULT '',
   CopiedDigest BIGINT
 ) ENGINE=InnoDB DEFAULT CHARSET=utf8mb4 COLLATE=utf8mb4_bin;
 
