@@ -1,9 +1,11 @@
 """Finds out whether a streak is the truth about its URLs, or the host's answer to everything.
 
-It asks witnesses: the pages that the host gave last, a URL from far back in its queue, and its front page with the
-links of that. One that gives a page shows that the host is well.
+It asks for the pages that the host gave last, a URL from far back in its queue, and the links of its front page. One
+that gives a page shows that the host is well. The front page itself does not, as many bans and outages spare it.
 """
 
+import re
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -26,6 +28,8 @@ from corpusmith.crawler.rules.scope import Scope
 _MAX_TRIES_OF_UNSTEADY_URL = 10
 _WORTH_A_SECOND_LOOK, _START_URLS_ALIKE = 3, 5
 _CANDIDATES = 20
+_ONLY_FRONT_PAGE_AFTER = 5
+_CACHE_HIT = re.compile(rb"^(age:[ \t]*[1-9]|[\w-]*cache[\w-]*:.*\bhit\b)", re.IGNORECASE | re.MULTILINE)
 
 
 class Finding(Enum):
@@ -55,10 +59,11 @@ class Prober:
         if not await self._may_ask(host, canaries[0].url):
             return Finding.GENUINE
         if not (refusal := await self._refusal(host, streak, canaries[0])):
+            if _has_only_front_page(host, streak):
+                return await self._by_other_pages(host, streak)
             is_long = streak.urls >= _WORTH_A_SECOND_LOOK or host.health.is_relapse(streak)
             return await self._second_look(host, streak) if is_long else Finding.GENUINE
         await clock.sleep_until(retry_time(host.pace.delay, 2))
-        # A cache may go on serving the front page, so that one is no second opinion.
         second = canaries[-1] if canaries[-1].depth else canaries[0]
         if not host.is_sent_away and not (refusal := await self._refusal(host, streak, second)):
             return await self._second_look(host, streak)
@@ -88,6 +93,18 @@ class Prober:
             return await self._second_look(host, streak)
         return self._park(host, streak, answer)
 
+    async def _by_other_pages(self, host: Host, streak: Streak) -> Finding:
+        """For a host whose front page arrives, and has been its only page."""
+        if not await self._may_ask(host, streak.last_url):
+            return Finding.GENUINE
+        answer = await self._ask(host, streak.last_url)
+        if not streak.has_answer_like(answer):
+            return Finding.OUTAGE
+        # Many sites send every unknown path to their front page.
+        if answer.detail == _front_page(streak) or await self._has_other_page(host, streak, answer):
+            return Finding.GENUINE
+        return self._park(host, streak, answer)
+
     async def _second_look(self, host: Host, streak: Streak) -> Finding:
         """For a host that is well: whether the streak came from an outage that is over."""
         if not streak.held or (last := streak.held[-1]).link.tries >= _MAX_TRIES_OF_UNSTEADY_URL:
@@ -108,7 +125,7 @@ class Prober:
 
     async def _refusal(self, host: Host, streak: Streak, canary: Canary) -> Visit | None:
         """The canary's answer, if it has turned into no page or into the streak's text."""
-        answer = await self._ask(host, canary.url, canary.depth)
+        answer = await self._ask_past_cache(host, streak, canary.url, canary.depth)
         if is_same_text(answer.likeness, canary.likeness):
             return None
         if answer.likeness != NO_PAGE and not streak.has_answer_like(answer):
@@ -133,9 +150,7 @@ class Prober:
         front = refusal
         if refusal.link.url != (front_url := _front_page(streak)) and await self._may_ask(host, front_url):
             front = await self._ask(host, front_url)
-        # It may come from a cache, so it counts only against pages that are plainly gone, or after some parkings.
-        is_up = bool(front.document) and not streak.has_answer_like(front)
-        if is_up and (refusal.outcome in GONE or not host.may_be_parked_in_doubt):
+        if host.is_pardoned and front.document and not streak.has_answer_like(front):
             return True
         front = await self._follow(host, front) or front
         known = [refusal, front, *streak.held]
@@ -148,7 +163,7 @@ class Prober:
             fresh = (url for url in urls if url not in asked and place_of(url) not in places)
             if url := await self._first_to_ask(host, fresh):
                 asked.add(url)
-                answer = await self._ask(host, url)
+                answer = await self._ask_past_cache(host, streak, url)
                 if answer.document and not any(is_same_text(answer.likeness, visit.likeness) for visit in known):
                     return True
         return False
@@ -176,11 +191,27 @@ class Prober:
                 return False
         return await self.downloader.chains.may_ask(url)
 
+    async def _ask_past_cache(self, host: Host, streak: Streak, url: str, depth: int = 0) -> Visit:
+        """A cache goes on serving what it has during a ban. A query that it has never seen reaches the server."""
+        answer = await self._ask(host, url, depth)
+        if host.is_pardoned or not any(_CACHE_HIT.search(exchange.head) for exchange in answer.exchanges):
+            return answer
+        unseen = f"{url}{'&' if '?' in url else '?'}_={secrets.token_hex(4)}"
+        if streak.has_answer_like(answer) or not await self._may_ask(host, unseen):
+            return answer
+        fresh = await self._ask(host, unseen, depth)
+        # A healthy server may not know the query, or redirect it away.
+        is_refused = fresh.outcome not in GONE and place_of(fresh.detail) != place_of(url)
+        is_alike = streak.has_answer_like(fresh) and (
+            is_text(fresh.likeness) or streak.refusal.startswith(fresh.outcome)
+        )
+        return fresh if is_refused and is_alike else answer
+
     async def _ask(self, host: Host, url: str, depth: int = 0) -> Visit:
         return await self._ask_for(host, Link(0, host.id, url, depth, 0, 0, 0))
 
     async def _ask_for(self, host: Host, link: Link) -> Visit:
-        errand = Errand(host.priority_of(link.id))
+        errand = Errand(host.priority_of(link.id), exchanges=[])
         try:
             robots = await self.doorkeeper.rules_for(host, link, errand)
         except FetchError as error:
@@ -188,11 +219,19 @@ class Prober:
         if not (robots and robots.allows(link.url)):
             return Visit(link, Outcome.ROBOTS, likeness=NO_PAGE)
         content = await self.downloader.download(host, link, SiteRules(robots), errand)
-        return content if isinstance(content, Visit) else await self.downloader.judge(link, content)
+        answer = content if isinstance(content, Visit) else await self.downloader.judge(link, content)
+        return answer._replace(exchanges=(errand.exchanges or [])[-1:])
 
 
 def _front_page(streak: Streak) -> str:
     return f"{origin_of(streak.last_url)}/"
+
+
+def _has_only_front_page(host: Host, streak: Streak) -> bool:
+    """Whether all answers since then are this streak. A row of dead links is too common to doubt."""
+    is_open = streak is host.health.streak and (streak.urls >= _ONLY_FRONT_PAGE_AFTER or host.health.is_relapse(streak))
+    has_other_page = any(path_of(canary.url) for canary in host.health.canaries)
+    return is_open and not (has_other_page or host.is_pardoned or streak.refusal in GONE)
 
 
 def _is_one_notice(streak: Streak, *more: Visit) -> bool:

@@ -101,10 +101,64 @@ def test_a_false_alarm_does_not_hide_a_later_outage(crawler, site):
     assert_whole(crawler, urls)
 
 
-def test_the_ending_names_a_host_whose_front_page_alone_arrives(crawler, site):
+def test_the_ending_names_a_host_that_sends_all_its_urls_to_its_front_page(crawler, site):
     site.page("/", PATHS)
-    site.routes |= dict.fromkeys(PATHS, redirect("/captcha"))
+    site.routes |= dict.fromkeys(PATHS, redirect("/"))
     assert f"--host {site.address}`" in crawler.crawl(site.url()).out
+
+
+def test_a_ban_that_spares_the_front_page_keeps_its_host_parked(crawler, web):
+    cases = [(answer, after) for answer in (Reply(status=403), redirect("/captcha"), SHORT_NOTICE) for after in (1, 4)]
+    cases.append((Reply(status=404), 4))
+    sites = [web.site() for _ in cases]
+    urls = [url for site in sites for url in site.tree(20, fan_out=20)]
+    outages = []
+    for site, (answer, after) in zip(sites, cases, strict=True):
+        front = site.routes["/"]
+        outages.append(Outage(site, answer, after=after - 1))
+        site["/"] = front
+    crawler.crawl(*(site.url() for site in sites))
+    for _ in range(4):
+        crawler.resume()
+    assert len(parked(crawler)) == len(sites) and crawler.stats()["visited"] == sum(after for _, after in cases)
+    for outage in outages:
+        outage.end()
+    crawler.resume()
+    assert_whole(crawler, urls)
+
+
+class Cache:
+    """Stands before a site, and serves each page that it has served once."""
+
+    def __init__(self, site):
+        routes, fallback, kept = site.routes, site.fallback, {}
+
+        def respond(request):
+            if request.path in kept:
+                return Reply(kept[request.path], headers={"Age": "7"})
+            answer = routes.get(request.path.partition("?")[0], fallback)
+            answer = answer(request) if callable(answer) else answer
+            if isinstance(answer, str) and answer != SHORT_NOTICE:
+                kept[request.path] = answer
+            return answer
+
+        site.routes, site.fallback = {}, respond
+
+
+def test_a_cache_hides_no_ban_and_makes_none_of_a_closed_section(crawler, web):
+    answers = [Reply(status=403), redirect("/captcha"), SHORT_NOTICE]
+    sites, healthy = [web.site() for _ in answers], web.site()
+    urls = [url for site in sites for url in site.tree(20, fan_out=20)] + healthy.tree(20, fan_out=20)[:4]
+    outages = [Outage(site, answer, after=4) for site, answer in zip(sites, answers, strict=True)]
+    healthy.routes |= dict.fromkeys(PATHS[3:], Reply(status=403))
+    for site in (*sites, healthy):
+        Cache(site)
+    crawler.crawl(*(site.url() for site in (*sites, healthy)))
+    assert parked(crawler) == {site.address for site in sites}
+    for outage in outages:
+        outage.end()
+    crawler.resume()
+    assert_whole(crawler, urls)
 
 
 @pytest.mark.parametrize("after", [0, 2])
