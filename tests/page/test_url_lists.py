@@ -26,7 +26,8 @@ def rss(*items: str) -> str:
 @pytest.mark.parametrize("label", ["UTF-8", "utf8", "UTF-16", "ISO-8859-1", "no-such", ""])
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 def test_the_bytes_outrank_the_label(label, codec):
-    body = f'\n<?xml version="1.0" encoding="{label}"?>{SITEMAP}'.encode(codec)
+    lead = "" if codec.startswith("utf-16-") else "\n"  # with no byte order mark, XML's first bytes must tell
+    body = f'{lead}<?xml version="1.0" encoding="{label}"?>{SITEMAP}'.encode(codec)
     assert listed(body, f"text/xml; charset={label}").pages == PAGES
 
 

@@ -2,9 +2,7 @@
 
 import html
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import islice
@@ -13,6 +11,7 @@ from lxml import etree
 
 from corpusmith.corpus_io.outcomes import Outcome
 from corpusmith.corpus_io.urls import normalise, resolve
+from corpusmith.crawler.page.charsets import to_utf8
 from corpusmith.crawler.page.download import MAX_LINKS, MAX_LIST_BYTES, Download, UnreadableError
 
 _ROOTS = "urlset|sitemapindex|rss|feed|RDF"
@@ -24,7 +23,6 @@ _OTHER_MARKUP = re.compile(rf"<(?!!--|!\[CDATA\[|/?(?:\w+:)?(?:{_ELEMENTS})[\s>/
 _AMPERSAND = "\x7f"
 """Stands for & while libxml2 parses."""
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
-_CHARSET = re.compile(rb"""(?:encoding|charset)\s*=\s*["']?(?!utf|ucs)(\w[\w-]*)""", re.IGNORECASE)
 _TEXT_START = re.compile(rb"(?:#[^\r\n]*+\s++)*https?://", re.IGNORECASE)
 _TEXT_ENTRY = re.compile(rb"(?<![^\r\n])[ \t]*(https?://[^\r\n]+)", re.IGNORECASE)
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
@@ -46,24 +44,12 @@ def read_list(download: Download) -> UrlList:
     body = download.content(MAX_LIST_BYTES)
     if body.startswith(b"\x1f\x8b"):  # a .gz file, whatever the headers said
         body = Download(download.url, body, content_encoding="gzip").content(MAX_LIST_BYTES)
-    body = _decode(body, download.content_type).encode(errors="replace").lstrip(b"\xef\xbb\xbf \t\r\n")
+    body = to_utf8(body, download.content_type, download.url)[1].lstrip(b"\xef\xbb\xbf \t\r\n")
     entries = list(islice(_entries(body, download.url), MAX_LINKS + 1))
     urls = {url: is_list for text, is_list in entries[:MAX_LINKS] if (url := normalise(text, download.url))}
     # Some sites list their other sitemaps among their pages.
     lists = {url: None for url, is_list in urls.items() if is_list or _SITEMAP_NAME.search(url)}
     return UrlList([url for url in urls if url not in lists], list(lists), is_cut=len(entries) > MAX_LINKS)
-
-
-def _decode(body: bytes, content_type: str) -> str:
-    """The bytes tell UTF-16 and UTF-8. A label is often wrong, and counts only for what is neither."""
-    if body.startswith(BOM_UTF16_LE) or body[1:4:2] == b"\0\0":
-        return body.decode("utf-16-le", "replace")
-    if body.startswith(BOM_UTF16_BE) or body[0:4:2] == b"\0\0":
-        return body.decode("utf-16-be", "replace")
-    for charset in (b"utf-8", *_CHARSET.findall(body[:200] + b" " + content_type.encode(errors="replace"))):
-        with suppress(LookupError, UnicodeError):
-            return body.decode(charset.decode())
-    return body.decode(errors="replace")
 
 
 def _entries(body: bytes, url: str) -> Iterator[tuple[str, bool]]:
