@@ -33,7 +33,8 @@ async def _add(folder: CorpusFolder, login: MySQLLogin | None, numbers: range) -
         if (number + 1) % _PAGES_A_HOST == 0:
             return Visit(link, Outcome.TOO_SHORT, f"Page {number} is too short.")
         prints = Fingerprint(tuple(chance.getrandbits(63) for _ in range(9)), chance.randbytes(128))
-        page = Document.encode(link.url, "Title", _TEXT, b"x" * _SOURCE_BYTES, facts, prints)
+        text = _TEXT.replace(".\n", f" {number}.\n")
+        page = Document.encode(link.url, "Title", text, b"x" * _SOURCE_BYTES, facts, prints)
         return Visit(link, Outcome.STORED, document=page)
 
     async with open_store(folder, login, 300_000_000) as store:

@@ -78,6 +78,8 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
     A host is also blocked. For a host, and for a page that is stored under another URL than the one named, it asks
     first; a script needs --yes.
     """
+    from corpusmith.crawler.repeats import find_repeats
+
     typed_urls = {name: _urls_named(name) for name in names if re.search("[/?#]", name)}
     hosts = (*hosts, *(_host_named(name) for name in names if name not in typed_urls))
     if not (hosts or typed_urls):
@@ -87,7 +89,8 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
         _confirm_hosts(target.ask(lambda database: _describe(database, hosts)))
     others = _agreed(target.ask(lambda database: database.aliases_of(urls)), yes)
     try:
-        removed = target.change(lambda store: store.remove([*urls, *others], hosts))
+        repeats = find_repeats(target.folder, [*urls, *others], hosts)
+        removed = target.change(lambda store: store.remove([*urls, *others], hosts, repeats))
     except KeyboardInterrupt:
         raise CorpusmithError("Interrupted, perhaps with the text still there. Run the same command again.") from None
     for typed, spellings in (typed_urls | {url: [url] for url in others}).items():
@@ -98,7 +101,7 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
             if pages
             else f"No page of {name} is left, and it is blocked."
         )
-    if staying := target.ask(lambda database: _what_stays(database, urls, hosts)):
+    if staying := target.ask(lambda database: _what_stays(database, urls, others, hosts)):
         raise CorpusmithError(
             f"These stay, and may have that text:\n{_listed(staying)}\nIf they should go too, name them to `remove`."
         )
@@ -162,8 +165,11 @@ def _agreed(aliases: Mapping[str, str], yes: bool) -> list[str]:
     return list(aliases) if click.confirm("Erase those too?", err=True) else []
 
 
-async def _what_stays(database: "Inspection", urls: Sequence[str], hosts: Sequence[str]) -> dict[str, str]:
+async def _what_stays(
+    database: "Inspection", urls: Sequence[str], others: Sequence[str], hosts: Sequence[str]
+) -> dict[str, str]:
     staying = await database.aliases_of(urls) | await database.kept_elsewhere(hosts)
+    staying |= await database.repeats_left([*urls, *others], hosts)
     for name in hosts:
         if (bare := name.removeprefix("www.")) != name and (host := await database.host(bare)) and host.totals.stored:
             staying[bare] = name

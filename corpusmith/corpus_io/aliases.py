@@ -18,10 +18,18 @@ _WITHOUT_EXCERPT = {
     *(Outcome.NON_PUBLIC_ADDRESS, Outcome.SITEMAP, Outcome.NO_SITEMAP, Outcome.BAD_REDIRECT, Outcome.MEDIA_TYPE),
 }
 _ROWS_AT_ONCE = 5000
+REPEATED_IN = "its text was also in"
+"""Begins the detail of a removed page, before the URLs."""
 
 
 def target_of(fate: Fate) -> str | None:
     return normalise(fate.detail) if fate.outcome in _WITH_TARGET and fate.detail else None
+
+
+def repeats_of(fate: Fate) -> list[str]:
+    """The pages that had a removed page's text too."""
+    is_listed = fate.outcome == Outcome.REMOVED and fate.detail.startswith(REPEATED_IN)
+    return list(filter(None, map(normalise, fate.detail.removeprefix(REPEATED_IN).split()))) if is_listed else []
 
 
 def may_quote_page(outcome: str) -> bool:
@@ -75,6 +83,18 @@ async def kept_elsewhere(database: Database, names: Collection[str]) -> dict[str
                 others = await links.look_up(database, list(sources))
                 kept |= {url: sources[url] for url, fate in others.items() if fate.outcome == Outcome.STORED}
     return kept
+
+
+async def repeats_left(database: Database, urls: Sequence[str], names: Collection[str]) -> dict[str, str]:
+    """The stored pages that have the text of these removed URLs and hosts, each with one of those URLs."""
+    fates = (await links.look_up(database, urls)).values()
+    sources = {other: fate.url for fate in fates for other in repeats_of(fate)}
+    for name in names:
+        for host in await hosts.under(database, name):
+            async for removed in fates_of(database, [Outcome.REMOVED], host):
+                sources |= {other: fate.url for fate in removed for other in repeats_of(fate)}
+    others = await links.look_up(database, list(sources))
+    return {url: sources[url] for url, fate in others.items() if fate.outcome == Outcome.STORED}
 
 
 async def duplicates_of(database: Database, url_hashes: Set[int]) -> list[str]:

@@ -5,7 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from corpusmith.corpus_io import erasure, hosts, links
-from corpusmith.corpus_io.aliases import aliases_of, fates_of, has_excerpt, has_urls, may_quote_page, target_of
+from corpusmith.corpus_io.aliases import (
+    REPEATED_IN,
+    aliases_of,
+    fates_of,
+    has_excerpt,
+    has_urls,
+    may_quote_page,
+    repeats_of,
+    target_of,
+)
 from corpusmith.corpus_io.database.base import Database, chunks
 from corpusmith.corpus_io.hosts import HostTotals
 from corpusmith.corpus_io.links import Fate
@@ -24,21 +33,36 @@ class Removal(NamedTuple):
     pages_of_hosts: dict[str, int]
 
 
-async def remove(database: Database, index: UrlIndex, urls: Sequence[str], names: Sequence[str]) -> Removal:
+class Repeats(NamedTuple):
+    """Where else the text of the pages to remove stands."""
+
+    pages: dict[str, list[str]]
+    """For each of them, the stored pages. Those stay, and its detail names them."""
+    responses: set[str]
+    """The URLs that only the WARC files hold. Their records go."""
+
+
+async def remove(
+    database: Database, index: UrlIndex, urls: Sequence[str], names: Sequence[str], repeats: Repeats
+) -> Removal:
     """A URL that is not stored yet never will be, and the hosts of these `names` and under them are blocked."""
-    leads_to = {named: other for other, named in (await aliases_of(database, urls)).items()}
+    details = {named: other for other, named in (await aliases_of(database, urls)).items()}
+    details |= {url: " ".join([REPEATED_IN, *others]) for url, others in repeats.pages.items()}
+    await _add_tombstones(database, dict.fromkeys(map(traces_key, repeats.responses), False))
     outcomes: dict[str, str] = {}
     for some in chunks(dict.fromkeys(urls), _URLS_AT_ONCE):
         known = await links.look_up(database, some)
         fates = [known.get(url, Fate(url, 0, "")) for url in some]
         outcomes |= {fate.url: fate.outcome for fate in fates}
-        await _remove_urls(database, index, fates, leads_to)
+        await _remove_urls(database, index, fates, details)
     await _dequeue(database, {url for url, outcome in outcomes.items() if outcome == Outcome.QUEUED})
-    return Removal(outcomes, {name: await _remove_hosts(database, index, name) for name in dict.fromkeys(names)})
+    return Removal(
+        outcomes, {name: await _remove_hosts(database, index, name, details) for name in dict.fromkeys(names)}
+    )
 
 
 async def _remove_urls(
-    database: Database, index: UrlIndex, fates: Collection[Fate], leads_to: Mapping[str, str]
+    database: Database, index: UrlIndex, fates: Collection[Fate], details: Mapping[str, str]
 ) -> None:
     await erasure.erase(database, await erasure.stored_among(fates, index))
     counters: Counter[str] = Counter({f"outcome:{Outcome.REMOVED}": len(fates)})
@@ -47,21 +71,25 @@ async def _remove_urls(
     counters["queued"] -= queued.total()
     host_ids = await hosts.register(database, {host_of(fate.url) for fate in fates})
     await erasure.add_counts(database, counters, {host: HostTotals(queued=-count) for host, count in queued.items()})
-    # Where a URL led is kept, so that the same command names that page again for as long as it stays.
     removed = (
-        Fate(fate.url, fate.depth, Outcome.REMOVED, target_of(fate) or leads_to.get(fate.url, ""), None, fate.role)
+        Fate(fate.url, fate.depth, Outcome.REMOVED, _lasting_detail(fate) or details.get(fate.url, ""), None, fate.role)
         for fate in fates
     )
     await links.change_fates(database, removed, host_ids)
     await _add_tombstones(database, {signed_hash(fate.url): has_excerpt(fate) for fate in fates})
 
 
-async def _remove_hosts(database: Database, index: UrlIndex, name: str) -> int:
+def _lasting_detail(fate: Fate) -> str:
+    """Where its text stays, so that the same command names those pages again for as long as they are stored."""
+    return fate.detail if target_of(fate) or repeats_of(fate) else ""
+
+
+async def _remove_hosts(database: Database, index: UrlIndex, name: str, details: Mapping[str, str]) -> int:
     await hosts.set_blocked(database, name, True)
     pages = 0
     for host in await hosts.under(database, name):
         async for fates in fates_of(database, [Outcome.STORED], host):
-            await _remove_urls(database, index, fates, {})
+            await _remove_urls(database, index, fates, details)
             pages += len(fates)
     await _erase_traces_of_hosts(database, name)
     return pages

@@ -27,7 +27,7 @@ from corpusmith.corpus_io.manifest import Manifest
 from corpusmith.corpus_io.migrations import migrate
 from corpusmith.corpus_io.ownership import Owner
 from corpusmith.corpus_io.records import Document
-from corpusmith.corpus_io.removal import Removal
+from corpusmith.corpus_io.removal import Removal, Repeats
 from corpusmith.corpus_io.series_files import SeriesFiles
 from corpusmith.corpus_io.url_index import UrlIndex
 from corpusmith.corpus_io.urls import MAX_URL_LENGTH
@@ -94,10 +94,11 @@ class Store(Frontier):
             await self.try_to_compact()
         return replace(receipt, visits=receipt.visits[: len(batch.visits)])
 
-    async def remove(self, urls: Sequence[str], hosts: Sequence[str] = ()) -> Removal:
+    async def remove(self, urls: Sequence[str], hosts: Sequence[str] = (), repeats: Repeats | None = None) -> Removal:
         """Readers pass over the pages at once. When it returns, their text is nowhere."""
         with closing(UrlIndex(SeriesFiles(self.folder), lambda: self.state)) as index:
-            removed = await self._publish(partial(removal.remove, self._database, index, urls, hosts), {}, erases=True)
+            work = partial(removal.remove, self._database, index, urls, hosts, repeats or Repeats({}, set()))
+            removed = await self._publish(work, {}, erases=True)
         await self.compact()
         return removed
 

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 from contextlib import closing
+from html import escape
 
 import pytest
 
@@ -9,7 +10,7 @@ from tests.support.pages import article, prose
 from tests.support.series import checked_urls
 from tests.support.terminal import Terminal
 from tests.support.traces import files_with, places_with
-from tests.support.web import redirect
+from tests.support.web import Reply, redirect
 
 
 def sentence(url):
@@ -234,7 +235,7 @@ def test_the_same_reprocess_stores_the_twin_of_a_page_that_was_removed_since(cra
     url, site["/twin"] = site.page("/a"), site.routes["/a"]
     crawler.crawl(site.url(), Dedup="off")
     crawler.run(*(command := ("reprocess", crawler.folder, "--to", "second", "--dedup", "near")))
-    crawler.ask("remove", url)
+    crawler.run("remove", crawler.folder, url, status=1)
 
     crawler.run(*command)
 
@@ -250,3 +251,53 @@ def test_remove_fails_while_a_link_keeps_the_text_elsewhere(crawler, site):
     archived.replace(original)
     crawler.ask("remove", urls[1])
     assert files_with(sentence(urls[1]), crawler.home) == []
+
+
+def test_a_page_that_has_the_removed_text_is_named_until_it_is_gone(crawler_on_each_database, web, site, mariadb):
+    crawler, mirror = crawler_on_each_database, web.site()
+    text = prose("post", 6)
+    aside = f"<aside>{''.join(f'<p><b>{line[:9]}</b>{line[9:]}</p>' for line in text)}</aside></body>"
+    site.page("/", ["/post", "/print", "/archive", "/aside", "/similar"])
+    post, similar = site.page("/post", paragraphs=text), site.page("/similar", paragraphs=text[:4] + prose("own", 3))
+    site["/aside"] = article("aside").replace("</body>", aside)
+    repeats = [
+        site.page("/print", paragraphs=text),
+        site.page("/archive", paragraphs=[*prose("earlier", 9), *text]),
+        site.url("/aside"),
+        mirror.page(paragraphs=text),
+    ]
+    crawler.crawl(site.url(), mirror.url(), Dedup="off")
+
+    for _ in range(2):
+        err = crawler.run("remove", crawler.folder, post, "--yes", status=1).err
+        assert sorted(re.findall(r"^  (\S+)", err, re.MULTILINE)) == sorted(repeats)
+    assert mirror.url() in crawler.run("remove", crawler.folder, *repeats[:3], status=1).err
+    crawler.ask("remove", mirror.address, "--yes")
+
+    crawler.ask("remove", post)
+    assert places_with(text[-1][20:70], crawler, mariadb) == [] and crawler.stored() == [site.url(), similar]
+
+
+def test_a_mirror_of_a_removed_host_is_named(crawler, web, site):
+    mirror = web.site()
+    crawler.crawl(site.page(paragraphs=prose("one")), mirror.page(paragraphs=prose("one")), Dedup="off")
+    for _ in range(2):
+        assert mirror.url() in crawler.run("remove", crawler.folder, site.address, "--yes", status=1).err
+
+
+def test_feeds_and_dropped_pages_that_have_the_text_leave_the_warc_files(crawler, site):
+    text = [*prose("post", 5), "Tom & Jerry's <cat> is “quoted” here, in a sentence that has some length to it."]
+    markup = "".join(f"<p>{escape(line)}</p>" for line in text)
+    site.page("/", ["/post", "/print", "/other", "/feed", "/atom"])
+    site["/post"] = f"<title>Post</title><article>{markup}</article>"
+    site["/print"] = f'<meta name="robots" content="noindex">{markup}'
+    site["/other"] = article("other", head='<meta name="robots" content="noindex">')
+    for path, content in (("/feed", f"<![CDATA[{markup}]]>"), ("/atom", escape(markup))):
+        feed = f'<?xml version="1.0"?><rss><channel><item><description>{content}</description></item></channel></rss>'
+        site[path] = Reply(feed, content_type="application/rss+xml")
+    crawler.crawl(site.url(), KeepWARC="on")
+
+    crawler.ask("remove", site.url("/post"))
+
+    assert files_with(text[0][:60], crawler.folder) == []
+    assert "WARC/warc001.warc.gz" in files_with(prose("other")[-1][:60], crawler.folder)
