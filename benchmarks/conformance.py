@@ -9,8 +9,8 @@ import sys
 from base64 import b64decode
 from pathlib import Path
 
-from corpusmith.corpus_io.urls import normalise, resolve
-from corpusmith.crawler.hosts.robots import RobotsRules
+from corpusmith.core.urls import normalise, resolve
+from corpusmith.fetch.robots import RobotsRules
 
 
 def robots_agree(case: dict) -> bool:

@@ -7,14 +7,14 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import CORPUSMITH, SizedMariaDB, run, write_config
-from corpusmith.console.config_file import load
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.records import Document, Fingerprint, PageInfo
+from corpusmith.core.visits import Batch, Discovery, Link, Visit
 from corpusmith.corpus_io.database.base import MySQLLogin, chunks
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.records import Document, Facts, Fingerprint
-from corpusmith.corpus_io.store import open_store
-from corpusmith.corpus_io.work import Batch, Discovery, Link, Visit
-from corpusmith.crawler.beginning import record_session
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.state.store import open_store
+from corpusmith.crawler.operations.running import record_session
+from corpusmith.settings.xml import load
 from tests.support.pages import prose
 
 _PAGES_A_HOST, _QUEUED_A_PAGE, _SOURCE_BYTES = 100, 4, 20_000
@@ -27,14 +27,14 @@ def _url(number: int) -> str:
 
 async def _add(folder: CorpusFolder, login: MySQLLogin | None, numbers: range) -> None:
     """Each host's last page is dropped, and each other one links to pages that stay queued."""
-    chance, facts = random.Random(numbers.start), Facts("en", len(_TEXT.split()), "utf-8", "text/html", "")
+    chance, page_info = random.Random(numbers.start), PageInfo("en", len(_TEXT.split()), "utf-8", "text/html", "")
 
     def visit(link: Link, number: int) -> Visit:
         if (number + 1) % _PAGES_A_HOST == 0:
             return Visit(link, Outcome.TOO_SHORT, f"Page {number} is too short.")
         prints = Fingerprint(tuple(chance.getrandbits(63) for _ in range(9)), chance.randbytes(128))
         text = _TEXT.replace(".\n", f" {number}.\n")
-        page = Document.encode(link.url, "Title", text, b"x" * _SOURCE_BYTES, facts, prints)
+        page = Document.encode(link.url, "Title", text, b"x" * _SOURCE_BYTES, page_info, prints)
         return Visit(link, Outcome.STORED, document=page)
 
     async with open_store(folder, login, 300_000_000) as store:

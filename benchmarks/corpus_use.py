@@ -19,16 +19,17 @@ from statistics import median, quantiles
 
 from benchmarks.measure import CORPUSMITH, run
 from corpusmith import Corpus
+from corpusmith.core.clock import now_in_utc
+from corpusmith.core.records import Document, PageInfo
 from corpusmith.corpus_io.database.base import chunks
-from corpusmith.corpus_io.folder import CorpusFolder, Identity
-from corpusmith.corpus_io.manifest import Manifest
-from corpusmith.corpus_io.records import Document, Facts
-from corpusmith.corpus_io.search.finder import Finder
-from corpusmith.corpus_io.search.index import SearchIndex
-from corpusmith.corpus_io.search.query import parse_query
-from corpusmith.corpus_io.writer import CorpusWriter, now_in_utc
-from corpusmith.crawler.page.language import identify
-from corpusmith.crawler.page.main_text import main_text
+from corpusmith.corpus_io.files.folder import CorpusFolder, Identity
+from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.corpus_io.files.writer import CorpusWriter
+from corpusmith.page.language import identify
+from corpusmith.page.main_text import main_text
+from corpusmith.tools.search.finder import Finder
+from corpusmith.tools.search.index import SearchIndex
+from corpusmith.tools.search.query import parse_query
 from tests.support.crawler import Crawler
 from tests.support.server import Server
 
@@ -63,8 +64,8 @@ def build(path: Path, paragraphs: Paragraphs, pages: int) -> CorpusFolder:
         for number, language in enumerate(chance.choices([*paragraphs], [*map(len, paragraphs.values())], k=pages)):
             heading, *body = chance.sample(paragraphs[language], _PARAGRAPHS_A_PAGE + 1)
             text, url = "\n".join(body), f"https://www.site{number % 5000}.example/{number}"
-            facts = Facts(language, len(text.split()), "utf-8", "text/plain", "")
-            yield Document.encode(url, " ".join(heading.split()[:7]), text, text.encode(), facts)
+            page_info = PageInfo(language, len(text.split()), "utf-8", "text/plain", "")
+            yield Document.encode(url, " ".join(heading.split()[:7]), text, text.encode(), page_info)
 
     with folder.locked():
         folder.save_identity(Identity(path.name, now_in_utc(), [str(path / "none.xml")], uses_mysql=False))

@@ -18,8 +18,8 @@ from statistics import median
 from benchmarks import webs
 from benchmarks.measure import CORPUSMITH, SizedMariaDB, run, write_config
 from benchmarks.webs import Shape
+from corpusmith.core.process import available_cores
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.crawler.rules.settings import available_cores
 
 WEBS = {
     "standard": Shape(),

@@ -11,7 +11,7 @@ from pathlib import Path
 import trafilatura
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.crawler.page.main_text import main_text
+from corpusmith.page.main_text import main_text
 
 # The folder, the content element, and what in it is not text.
 MANUALS = {

@@ -11,14 +11,14 @@ with atheris.instrument_imports(include=["corpusmith"]):
     from yarl import URL
 
     from corpusmith import Corpus, CorpusmithError
-    from corpusmith.corpus_io.folder import CorpusFolder, Identity
-    from corpusmith.corpus_io.manifest import Manifest
-    from corpusmith.corpus_io.records import Document, Facts
-    from corpusmith.corpus_io.sites import site_of
-    from corpusmith.corpus_io.urls import host_of, normalise, origin_of, port_of
-    from corpusmith.corpus_io.writer import CorpusWriter
-    from corpusmith.crawler.hosts.traps import HostTraps, shape_of_trap
-    from corpusmith.crawler.rules.start_urls import parse_line
+    from corpusmith.core.records import Document, PageInfo
+    from corpusmith.core.sites import site_of
+    from corpusmith.core.urls import host_of, normalise, origin_of, port_of
+    from corpusmith.corpus_io.files.folder import CorpusFolder, Identity
+    from corpusmith.corpus_io.files.manifest import Manifest
+    from corpusmith.corpus_io.files.writer import CorpusWriter
+    from corpusmith.crawler.frontier.traps import HostTraps, shape_of_trap
+    from corpusmith.settings.start_urls import parse_line
 
 _PIECES = [
     *"/.%;?&=#@:[]\\ \t",
@@ -55,8 +55,8 @@ class Reader:
         self._folder = folder = CorpusFolder(path)
         folder.state.mkdir()
         folder.save_identity(Identity("id", "now", [], uses_mysql=False))
-        facts = Facts("cs", 2, "utf-8", "text/html", "")
-        pages = [Document.encode(f"http://a.cz/{n}", "Název", "Nějaký text", b"<p>", facts) for n in range(4)]
+        page_info = PageInfo("cs", 2, "utf-8", "text/html", "")
+        pages = [Document.encode(f"http://a.cz/{n}", "Název", "Nějaký text", b"<p>", page_info) for n in range(4)]
         lengths = CorpusWriter(folder, {}, 10**6).write([*pages[:2], *(page.packed() for page in pages[2:])])
         folder.save_manifest(Manifest(1, lengths, {"outcome:stored": 4}))
         self._files = {file: file.read_bytes() for file in sorted(path.glob("*/*"))}

@@ -14,7 +14,7 @@ import psutil
 
 from benchmarks.endless_web import EndlessWeb, address_of
 from benchmarks.measure import CORPUSMITH, SizedMariaDB, run, write_config
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.crawler.reports.activity import Order, give_order
 from tests.support.network import in_private_network, is_in_private_network
 

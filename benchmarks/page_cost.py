@@ -12,14 +12,14 @@ from typing import Any
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from benchmarks import webs
-from corpusmith.corpus_io.records import Document
-from corpusmith.crawler.judging import judge
-from corpusmith.crawler.judging.policy import Policy
-from corpusmith.crawler.judging.workers import BATCH_JOBS
-from corpusmith.crawler.page import parsing
-from corpusmith.crawler.page.download import Download
-from corpusmith.crawler.page.links import LinkFinder
-from corpusmith.crawler.rules.scope import Scope, StartSites
+from corpusmith.core.records import Document
+from corpusmith.crawler.pipeline import stages
+from corpusmith.crawler.pipeline.policy import Policy
+from corpusmith.crawler.pipeline.workers import BATCH_JOBS
+from corpusmith.page import parsing
+from corpusmith.page.download import Download
+from corpusmith.page.links import LinkFinder
+from corpusmith.settings.scope import Scope, StartSites
 
 STAGES = {
     "decompress and decode": [(parsing, "decode")],
@@ -28,7 +28,7 @@ STAGES = {
     "main text: the walk": [(parsing, "outline_page")],
     "main text: the model": [(parsing, "main_paragraphs")],
     "language": [(parsing, "identify")],
-    "fingerprints and junk": [(judge, "shingles_of"), (judge, "fingerprint"), (judge, "junk_outcome")],
+    "fingerprints and junk": [(stages, "shingles_of"), (stages, "fingerprint"), (stages, "junk_outcome")],
     "records": [(Document, "encode")],
 }
 

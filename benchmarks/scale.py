@@ -20,16 +20,16 @@ import uvloop
 
 from benchmarks.endless_web import EndlessWeb, address_of
 from benchmarks.measure import CORPUSMITH, SizedMariaDB, Usage, run, stats_of, write_config
-from corpusmith.corpus_io import binding
 from corpusmith.corpus_io.database.base import MySQLLogin, chunks
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.state import sessions
 from corpusmith.crawler.reports.activity import read_activity
 
 RULES = {"RexExp": r"^http://127\.", "AllowNetwork": "127.0.0.0/8", "Contact": "benchmark", "Compression": "zstd"}
 
 
 @dataclass(frozen=True, slots=True)
-class Crawl:
+class Engine:
     folder: Path
     login: MySQLLogin | None
     port: int
@@ -50,7 +50,7 @@ class Crawl:
         """Random ones, as that many stored pages would have left."""
 
         async def insert() -> None:
-            async with binding.connected(CorpusFolder(self.folder), self.login, exclusive=True) as database:
+            async with sessions.connected(CorpusFolder(self.folder), self.login, exclusive=True) as database:
                 step = 2**64 // (9 * pages)
                 keys = ((-(2**63) + n * step + random.randrange(step), -1) for n in range(9 * pages))
                 for rows in chunks(keys, 100_000):
@@ -84,7 +84,7 @@ class Crawl:
         )
 
 
-def database_bytes(crawl: Crawl, server: SizedMariaDB | None) -> int:
+def database_bytes(crawl: Engine, server: SizedMariaDB | None) -> int:
     if not (server and crawl.login):
         return CorpusFolder(crawl.folder).sqlite.stat().st_size
     [(data,)] = server.sql("SELECT @@datadir")
@@ -105,7 +105,9 @@ def main() -> None:
             scratch = stack.enter_context(tempfile.TemporaryDirectory())
             webs = EndlessWeb(options.hosts // 100), EndlessWeb(options.hosts), EndlessWeb(5000, latency=0.3)
             short, long, slow = (
-                Crawl(Path(scratch, f"crawl{number}"), server and server.new_login(), stack.enter_context(web.served()))
+                Engine(
+                    Path(scratch, f"crawl{number}"), server and server.new_login(), stack.enter_context(web.served())
+                )
                 for number, web in enumerate(webs)
             )
             short.load(options.urls // 100, options.hosts // 100, skewed=True)

@@ -11,9 +11,9 @@ from collections import Counter
 
 import extruct
 
-from corpusmith.crawler.page.download import Download
-from corpusmith.crawler.page.structured.items import every_item, listed, short_name
-from corpusmith.crawler.page.structured.reading import describe
+from corpusmith.page.download import Download
+from corpusmith.page.structured.items import every_item, listed, short_name
+from corpusmith.page.structured.reading import describe
 
 
 def outer_json_ld(items):

@@ -14,10 +14,10 @@ from pathlib import Path
 import trafilatura
 from resiliparse.extract.html2text import extract_plain_text
 
-from corpusmith.crawler.judging.workers import BATCH_JOBS
-from corpusmith.crawler.page.main_text import main_paragraphs, outline_page
-from corpusmith.crawler.page.main_text.model import Model
-from corpusmith.crawler.page.tree import parse_html
+from corpusmith.crawler.pipeline.workers import BATCH_JOBS
+from corpusmith.page.main_text import main_paragraphs, outline_page
+from corpusmith.page.main_text.model import Model
+from corpusmith.page.tree import parse_html
 from training.examples import SETS, Page, read_pages, real_examples, site_of
 from training.fit import fit
 

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.errors import CorpusmithError
-    from corpusmith.corpus_io.reader import Corpus, Record
+    from corpusmith.core.errors import CorpusmithError
+    from corpusmith.corpus_io.files.corpus import Corpus, Record
 
 __all__ = ["Corpus", "CorpusmithError", "Record"]
 
@@ -13,6 +13,7 @@ def __getattr__(name: str) -> Any:
     # Imported on demand, so that commands and workers do not pay for the reader.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from corpusmith.corpus_io import errors, reader
+    from corpusmith.core import errors
+    from corpusmith.corpus_io.files import corpus
 
-    return getattr(errors if name == "CorpusmithError" else reader, name)
+    return getattr(errors if name == "CorpusmithError" else corpus, name)

@@ -12,9 +12,10 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from corpusmith.corpus_io.database.base import MySQLLogin  # noqa: E402
-from corpusmith.crawler.rules.settings import PASSWORD_VARIABLE  # noqa: E402
+from corpusmith.settings.model import PASSWORD_VARIABLE  # noqa: E402
 from tests.support.crawler import Crawler  # noqa: E402
 from tests.support.mariadb import MariaDB  # noqa: E402
+from tests.support.shelf import Shelf  # noqa: E402
 from tests.support.waiting import PATIENCE_SECONDS  # noqa: E402
 from tests.support.web import Site, Web  # noqa: E402
 
@@ -88,6 +89,11 @@ def crawler(new_crawler: Callable[..., Crawler]) -> Crawler:
 @pytest.fixture
 def crawler_on_each_database(new_crawler: Callable[..., Crawler], login: MySQLLogin | None) -> Crawler:
     return new_crawler(login)
+
+
+@pytest.fixture
+def shelf(crawler: Crawler) -> Shelf:
+    return Shelf(crawler)
 
 
 @pytest.hookimpl(tryfirst=True)

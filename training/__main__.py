@@ -11,7 +11,7 @@ Lena Klink (BBAW) and tsolewski, with German news archives from Jan Oliver Rüdi
 import argparse
 from pathlib import Path
 
-from corpusmith.crawler.page.main_text.model import SHIPPED_FILE
+from corpusmith.page.main_text.model import SHIPPED_FILE
 from training.examples import SETS, read_pages, real_examples
 from training.fit import fit
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
-from corpusmith.crawler.page.main_text.names import Array, stems_of, tag_word
-from corpusmith.crawler.page.main_text.outline import Outline, outline_page
-from corpusmith.crawler.page.text import composed
+from corpusmith.page.main_text.names import Array, stems_of, tag_word
+from corpusmith.page.main_text.outline import Outline, outline_page
+from corpusmith.page.text import composed
 from training.labels import label_by_gold, label_by_snippets
 from training.plain_pages import PlainPage
 

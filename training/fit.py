@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from corpusmith.crawler.page.main_text.features import Features, describe
-from corpusmith.crawler.page.main_text.model import Model
-from corpusmith.crawler.page.main_text.names import Array, is_tag
-from corpusmith.crawler.page.main_text.network import Operations, score_blocks
+from corpusmith.page.main_text.features import Features, describe
+from corpusmith.page.main_text.model import Model
+from corpusmith.page.main_text.names import Array, is_tag
+from corpusmith.page.main_text.network import Operations, score_blocks
 from training.examples import Example, learn_vocabulary, plain_examples, without_case_and_punctuation
 
 EPOCHS = 24

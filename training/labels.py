@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corpusmith.crawler.page.main_text.names import Array
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.main_text.names import Array
+from corpusmith.page.text import clean_line
 
 _TOKEN = re.compile(r"\w+")
 _SHINGLE = 4

@@ -6,7 +6,7 @@ The labelled sets hold large commercial pages. Without these, the network would 
 from collections.abc import Callable
 from random import Random
 
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.text import clean_line
 
 _ALPHABETS = ("aaeeiioubcdfghklmnprstvz", "aáeéěiíoubcčdhklmnprřsštvzž", "аеиоубвгдклмнпрстя", "ابتجدرسعفقلمنهوي")
 _HAN = "".join(map(chr, range(0x4E00, 0x4F00)))

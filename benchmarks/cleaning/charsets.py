@@ -16,9 +16,9 @@ from urllib.parse import urlsplit
 from w3lib.encoding import html_to_unicode, to_unicode
 
 from benchmarks.cleaning.common import read_rows, share
-from corpusmith.crawler.page.charsets import to_utf8
-from corpusmith.crawler.page.damage import is_damaged
-from corpusmith.crawler.page.main_text import main_text
+from corpusmith.page.charsets import to_utf8
+from corpusmith.page.damage import is_damaged
+from corpusmith.page.main_text import main_text
 
 _CHARSETS_OF_GROUPS = {
     "en de es fr pt it fi no": ("windows-1252", "iso-8859-15"),

@@ -5,7 +5,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from corpusmith.crawler.page.main_text import main_text
+from corpusmith.page.main_text import main_text
 
 _DATE = re.compile(r"\b(\d{1,2}\.? \w{3,9} |\w{3,9} \d{1,2}, |\d{1,2}[./] ?\d{1,2}[./] ?)20\d\d\b")
 _WORD = re.compile(r"\w+")

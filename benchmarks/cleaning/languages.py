@@ -8,7 +8,7 @@ from pathlib import Path
 import pycld2
 
 from benchmarks.cleaning.common import share, web_sentences
-from corpusmith.crawler.page.language import identify
+from corpusmith.page.language import identify
 
 TEXTS_PER_LANGUAGE = 2000
 TOOLS: dict[str, Callable[[str], str]] = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.cleaning.common import read_rows, run_corpusmith, share, web_sentences
 from benchmarks.cleaning.copies import Original, jaccard
-from corpusmith.corpus_io.warc import Exchange
+from corpusmith.core.exchanges import Exchange
 
 COPIED_PAGES = 400
 NEAR = 0.8
@@ -22,14 +22,14 @@ def report(data: Path) -> None:
     rows = {f"http://real.invalid/{n}": row for n, row in enumerate(read_rows(data, "wcxb", "trafilatura"))}
     pages = {url: row["html"] for url, row in rows.items()}
     copies = _copies(pages, web_sentences(data)["en"])
-    fates = _fates(pages | {f"{url}/{kind}": html for kind, made in copies.items() for url, html in made.items()})
+    statuses = _fates(pages | {f"{url}/{kind}": html for kind, made in copies.items() for url, html in made.items()})
 
-    junk = [url for url in pages if fates[url][0] in JUNK]
-    print(f"Real pages lost as junk: {share(len(junk), len(pages))} {dict(Counter(fates[url][0] for url in junk))}")
+    junk = [url for url in pages if statuses[url][0] in JUNK]
+    print(f"Real pages lost as junk: {share(len(junk), len(pages))} {dict(Counter(statuses[url][0] for url in junk))}")
     for url in junk:
-        print(f"  {fates[url][0]:<15}{rows[url]['url'] or rows[url]['id']}  [{fates[url][1][:50]}]")
+        print(f"  {statuses[url][0]:<15}{rows[url]['url'] or rows[url]['id']}  [{statuses[url][1][:50]}]")
 
-    kept = {url: fates[url][1] for url in pages if fates[url][0] in DUPLICATES}
+    kept = {url: statuses[url][1] for url in pages if statuses[url][0] in DUPLICATES}
     likeness = {url: jaccard(pages[url], pages[other]) for url, other in kept.items()}
     distinct = sum(index < NEAR for index in likeness.values())
     print(f"Real pages dropped as duplicates: {len(kept)}; distinct ones among them: {share(distinct, len(pages))}")
@@ -38,7 +38,7 @@ def report(data: Path) -> None:
 
     print("Copies of stored pages that are dropped as duplicates, of those that get as far as that test")
     for kind, made in copies.items():
-        outcomes = {url: fates[f"{url}/{kind}"][0] for url in made if fates[url][0] == "stored"}
+        outcomes = {url: statuses[f"{url}/{kind}"][0] for url in made if statuses[url][0] == "stored"}
         found = sum(outcome in DUPLICATES for outcome in outcomes.values())
         missed = [jaccard(pages[url], made[url]) for url, outcome in outcomes.items() if outcome == "stored"]
         near = sum(index >= NEAR for index in missed)
@@ -68,8 +68,10 @@ def _fates(pages: Mapping[str, str]) -> dict[str, tuple[str, str]]:
                 body = html.encode(errors="replace")
                 file.write(Exchange(url, "127.0.0.1", "2026-01-01T00:00:00Z", _HEAD, body, False, True).record())
         run_corpusmith("reprocess", archive, "--to", corpus, "--keep-reserved", "on")
-        fates: dict[str, tuple[str, str]] = {}
+        statuses: dict[str, tuple[str, str]] = {}
         for outcome in json.loads(run_corpusmith("stats", corpus, "--json"))["outcomes"]:
             lines = run_corpusmith("sample", corpus, "--outcome", outcome, "--json", "-n", len(pages))
-            fates |= {fate["url"]: (outcome, fate["detail"]) for fate in map(json.loads, lines.split("\n")[:-1])}
-        return fates
+            statuses |= {
+                status["url"]: (outcome, status["detail"]) for status in map(json.loads, lines.split("\n")[:-1])
+            }
+        return statuses

@@ -22,7 +22,7 @@ from corpusmith.console import (
 )
 from corpusmith.console.terminal import tell
 from corpusmith.console.wrappers.commands import wrapper
-from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.core.errors import CorpusmithError
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -8,11 +8,11 @@ from typing import Any
 import click
 from lxml import etree
 
-from corpusmith.console.config_file import Configuration, interpret
-from corpusmith.console.elements import Element, elements_of
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.xml_file import serialised
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.core.errors import UsageError
+from corpusmith.core.xml_file import serialised
+from corpusmith.settings.elements import SettingElement, elements_of
+from corpusmith.settings.model import Settings
+from corpusmith.settings.xml import Configuration, interpret
 
 _FLAGS = {"TargetPath": "--to", "RexExp": "--regexp", "URL": "URL"}
 
@@ -21,12 +21,12 @@ def _flag(name: str) -> str:
     return _FLAGS.get(name) or "--" + re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "-", name).lower()
 
 
-def _with_option() -> list[Element]:
+def _with_option() -> list[SettingElement]:
     # A password has no place on a command line.
     return [element for element in elements_of(Settings) if element.name != "URL" and not element.children]
 
 
-def _default_of(element: Element) -> str:
+def _default_of(element: SettingElement) -> str:
     return "required with URLs" if element.is_required else f"default: {element.default}"
 
 
@@ -52,10 +52,10 @@ def from_options(urls: Sequence[str], given: Mapping[str, Any]) -> tuple[Configu
         try:
             etree.SubElement(root, name).text = value
         except ValueError:
-            raise WrongCallError(f"{_flag(name)} holds a control character or is not UTF-8.") from None
+            raise UsageError(f"{_flag(name)} holds a control character or is not UTF-8.") from None
     configuration = interpret(root, Path.cwd(), "The command", lambda node: _flag(str(node.tag)))
     for node in root.iter("TargetPath"):
         node.text = ".."
-    for node, path in zip(root.iter("URLFile"), configuration.settings.url_files, strict=True):
+    for node, path in zip(root.iter("URLFile"), configuration.settings.url_file, strict=True):
         node.text = str(path)
     return configuration, serialised(root)

@@ -7,13 +7,14 @@ import click
 
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.summary import totals_line
-from corpusmith.console.terminal import counted, human_bytes, progress_bar, say
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.console.terminal import progress_bar, say
+from corpusmith.core.display import counted, human_bytes
+from corpusmith.core.errors import UsageError
+from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.crawler.reports.statistics import Statistics
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rules.settings import MySQLDirectives
+    from corpusmith.settings.model import MySQLDirectives
 
 
 @click.command()
@@ -33,15 +34,15 @@ def copy(target: Target, to: str, mysql: Path | None) -> None:
     """
     import asyncio
 
-    from corpusmith.crawler import copying
+    from corpusmith.crawler.operations import copying
 
     if not to.strip():
-        raise WrongCallError("--to is empty. Name the copy's folder.")
+        raise UsageError("--to is empty. Name the copy's folder.")
     folder = CorpusFolder(Path(to).expanduser())
     if folder.has_session():
         copying.require_related(target.folder, folder)
     elif folder.path.resolve().is_relative_to(target.folder.path.resolve()):
-        raise WrongCallError(f"{folder.path} is inside the corpus. Name a folder outside it as --to.")
+        raise UsageError(f"{folder.path} is inside the corpus. Name a folder outside it as --to.")
     directives = _database_of(folder, mysql)
     with progress_bar("Copying", None, shows_count=False) as advance:
         copied = asyncio.run(
@@ -56,14 +57,14 @@ def _database_of(folder: CorpusFolder, mysql: Path | None) -> "MySQLDirectives |
     """A copy keeps the database that it was made with. No password goes into its folder."""
     from pydantic import SecretStr
 
-    from corpusmith.console.config_file import load_mysql
+    from corpusmith.settings.xml import load_mysql
 
     own = load_mysql(folder.own_config) if folder.has_session() and folder.identity().uses_mysql else None
     if not mysql:
         return own
     named = load_mysql(mysql)
     if folder.has_session() and (own is None or own.database != named.database):
-        raise WrongCallError(
+        raise UsageError(
             f"{folder.path} is on {f'the database `{own.database}`' if own else 'SQLite'}. "
             "Leave out --mysql, or choose another folder."
         )

@@ -10,7 +10,8 @@ import click
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_option, outcome_name
 from corpusmith.console.setting_command import WithSettingOptions
-from corpusmith.console.terminal import say, shortened, tell
+from corpusmith.console.terminal import say, tell
+from corpusmith.core.display import shortened
 
 _SHOWN_CHARACTERS = 600
 CLEANING_SETTINGS = ("Language", "Dedup", "Quality", "KeepReserved", "Documents", "Compression", "FileSize", "Workers")
@@ -25,22 +26,22 @@ CLEANING_SETTINGS = ("Language", "Dedup", "Quality", "KeepReserved", "Documents"
 @click.option("--json", "as_json", is_flag=True, help="A JSON object a line, with the whole text.")
 def sample(target: Target, host: str | None, outcome: str, count: int, full: bool, as_json: bool) -> None:
     """Show random pages, by host or outcome."""
-    from corpusmith.corpus_io.reader import Corpus
+    from corpusmith.corpus_io.files.corpus import Corpus
 
     corpus = Corpus(target.folder.path)
-    fates = target.ask(lambda database: database.sample(outcome, host, count))
-    for fate in fates:
-        record = corpus.get(fate.url) if fate.page_number else None
+    statuses = target.ask(lambda database: database.sample(outcome, host, count))
+    for status in statuses:
+        record = corpus.get(status.url) if status.page_number else None
         if as_json:
             page = {"title": record.title, "lang": record.language, "text": record.text} if record else {}
-            say(json.dumps({"url": fate.url, "outcome": fate.outcome, "detail": fate.detail} | page))
+            say(json.dumps({"url": status.url, "outcome": status.outcome, "detail": status.detail} | page))
         elif record:
             text = record.text if full else shortened(record.text, _SHOWN_CHARACTERS)
-            say(f"{fate.url}  [{record.language}, {record.words:,} words]\n{record.title}")
+            say(f"{status.url}  [{record.language}, {record.words:,} words]\n{record.title}")
             say(textwrap.indent(f"{text}\n", "    "))
         else:
-            say(f"{fate.url}  [{fate.outcome}]" + (f"\n    {fate.detail}" if fate.detail else ""))
-    if not fates:
+            say(f"{status.url}  [{status.outcome}]" + (f"\n    {status.detail}" if status.detail else ""))
+    if not statuses:
         tell(f"No URL{f' of {host}' if host else ''} has the outcome {outcome}.")
 
 

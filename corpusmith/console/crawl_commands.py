@@ -12,7 +12,7 @@ from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.setting_command import WithSettingOptions
 from corpusmith.console.summary import status_line, totals_line
 from corpusmith.console.terminal import say
-from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError, WrongCallError
+from corpusmith.core.errors import CorpusmithError, DamagedCorpusError, UsageError
 from corpusmith.crawler.reports.activity import Order, State, give_order, read_activity
 from corpusmith.crawler.reports.statistics import Statistics
 
@@ -37,21 +37,20 @@ def start(sources: tuple[str, ...], detach: bool, nodes: int | None, ray: str | 
       corpusmith start crawl.xml
       corpusmith start https://www.example.cz/ --to corpus
     """
-    from corpusmith.console import config_file, config_options, running
+    from corpusmith.console import config_options, running
+    from corpusmith.settings import xml
 
-    manner = running.Manner(detach, nodes, ray)
+    launch = running.LaunchOptions(detach, nodes, ray)
     first = sources[0] if sources else ""
     names_file = len(sources) == 1 and "://" not in first
     if given.get("targetpath") and not (names_file and Path(first).is_file()):
-        running.start(*config_options.from_options(sources, given), manner)
+        running.start(*config_options.from_options(sources, given), launch)
     elif not names_file or not (Path(first).exists() or first.lower().endswith(".xml")):
-        raise WrongCallError("Give an XML file, or start URLs and the corpus folder: corpusmith start URL --to DIR")
+        raise UsageError("Give an XML file, or start URLs and the corpus folder: corpusmith start URL --to DIR")
     elif any(given.values()):
-        raise WrongCallError(
-            f"Options go with start URLs. Put the settings into {first}, or use --url-file for a list."
-        )
+        raise UsageError(f"Options go with start URLs. Put the settings into {first}, or use --url-file for a list.")
     else:
-        running.start(config_file.load(Path(first)), Path(first), manner)
+        running.start(xml.load(Path(first)), Path(first), launch)
 
 
 @click.command()
@@ -67,16 +66,16 @@ def resume(target: Target, detach: bool, nodes: int | None, ray: str | None, tak
 
         target.change(lambda _: asyncio.sleep(0), takes_over=True)
     if read_activity(target.folder).state is State.PAUSED:
-        from corpusmith.crawler.beginning import record_session
+        from corpusmith.crawler.operations.running import record_session
 
         if nodes or ray:
-            raise WrongCallError("A paused crawl keeps its nodes. Resume without --nodes, or stop it first.")
+            raise UsageError("A paused crawl keeps its nodes. Resume without --nodes, or stop it first.")
         record_session(target.folder, target.config_path(), target.configuration().settings)
         _order(target, Order.RUN, lambda state: state not in (State.PAUSED, State.STARTING))
     else:
         from corpusmith.console import running
 
-        running.resume(target, running.Manner(detach, nodes, ray))
+        running.resume(target, running.LaunchOptions(detach, nodes, ray))
 
 
 @click.command()
@@ -122,7 +121,7 @@ def discard(target: Target, yes: bool) -> None:
     """Delete a session's own files and tables, for a fresh start."""
     import asyncio
 
-    from corpusmith.corpus_io.binding import drop_session, other_owner
+    from corpusmith.corpus_io.state.sessions import drop_session, other_owner
 
     folder = target.folder
     with folder.locked():

@@ -7,15 +7,16 @@ from typing import Any
 import uvloop
 
 from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import say, say_json, shortened, tell
-from corpusmith.corpus_io.errors import CorpusmithError, first_error
-from corpusmith.crawler.net.failures import FetchError, unreadable_as_failure
-from corpusmith.crawler.page.structured.description import Description
-from corpusmith.crawler.page.structured.items import listed, named_types, select
-from corpusmith.crawler.page.structured.metadata import OPEN_GRAPH, split_names
-from corpusmith.crawler.rules.manners import Manners
-from corpusmith.crawler.rules.settings import available_cores
+from corpusmith.console.terminal import say, say_json, tell
+from corpusmith.core.display import shortened
+from corpusmith.core.errors import CorpusmithError, first_error
+from corpusmith.core.failures import PageError
+from corpusmith.core.process import available_cores
+from corpusmith.page.structured.description import Description
+from corpusmith.page.structured.items import listed, named_types, select
+from corpusmith.page.structured.metadata import OPEN_GRAPH, split_names
 from corpusmith.scraper.live.describer import open_describer
+from corpusmith.settings.fetching import FetchSettings
 
 _SOURCES_A_WORKER = 50
 _SYNTAXES = {"json_ld": "JSON-LD", "microdata": "Microdata", "rdfa": "RDFa"}
@@ -23,7 +24,11 @@ _SHOWN_CHARACTERS = 300
 
 
 def show_described(
-    typed: Sequence[str], type_lists: Sequence[str], name_lists: Sequence[str], as_json: bool, manners: Manners
+    typed: Sequence[str],
+    type_lists: Sequence[str],
+    name_lists: Sequence[str],
+    as_json: bool,
+    fetch_settings: FetchSettings,
 ) -> None:
     sources, types = list(map(source_of, typed)), named_types(type_lists)
     names = [name for text in name_lists for name in split_names(text)]
@@ -31,15 +36,14 @@ def show_described(
     async def run() -> int:
         workers = min(1 + len(sources) // _SOURCES_A_WORKER, available_cores())
         failures = 0
-        async with open_describer(manners, workers, (one.url for one in sources if not one.path)) as describer:
+        async with open_describer(fetch_settings, workers, (one.url for one in sources if not one.path)) as describer:
 
             async def describe(source: Source) -> dict[str, Any]:
                 found = await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
-                with unreadable_as_failure():
-                    return _record(source, found, types, names)
+                return _record(source, found, types, names)
 
             async for source, found in in_order(sources, describe):
-                if isinstance(found, FetchError):
+                if isinstance(found, PageError):
                     failures += 1
                     tell(f"{source.typed} {found.in_words()}.")
                     if as_json:

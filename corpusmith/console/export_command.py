@@ -11,13 +11,15 @@ import click
 from corpusmith.console import corpus_commands
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import selection_options, setting_value
-from corpusmith.console.terminal import counted, exit_on_signals, progress_bar, say, tell
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.console.terminal import exit_on_signals, progress_bar, say, tell
+from corpusmith.core.counters import Count
+from corpusmith.core.display import counted
+from corpusmith.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.export.pages import Recipe, Tally
-    from corpusmith.corpus_io.manifest import Manifest
-    from corpusmith.corpus_io.selection import Selection
+    from corpusmith.corpus_io.files.manifest import Manifest
+    from corpusmith.tools.export.pages import Recipe, Tally
+    from corpusmith.tools.selection import Selection
 
 _SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
 _VERTICALS = {"prevertical", "vertical"}
@@ -57,9 +59,9 @@ def export(
       corpusmith export corpus --output czech.jsonl.gz --language cs --mask
       corpusmith export corpus --format vertical --output corpus.vert
     """
-    from corpusmith.corpus_io.export.destination import Destination
-    from corpusmith.corpus_io.export.exporting import Export
-    from corpusmith.corpus_io.export.pages import Recipe
+    from corpusmith.tools.export.destination import Destination
+    from corpusmith.tools.export.exporting import Export
+    from corpusmith.tools.export.pages import Recipe
 
     exit_on_signals()
     path, format_ = _file_and_format(output, format_)
@@ -68,7 +70,7 @@ def export(
     is_sharded, pages = bool(shard_size or shard_pages), manifest.stored_pages
     if output == "-":
         if is_sharded or (sys.stdout.isatty() and format_ in ("parquet", "warc")):
-            raise WrongCallError("Shards cannot go to stdout, nor this format to a terminal. Name a file as --output.")
+            raise UsageError("Shards cannot go to stdout, nor this format to a terminal. Name a file as --output.")
         with progress_bar("Exporting", pages, beside_results=True) as advance:
             tally = job.to_stream(sys.stdout.buffer, advance)
         tell(f"Exported {_totals(tally)}.")
@@ -87,12 +89,12 @@ def _file_and_format(output: str, given: str | None) -> tuple[Path, str]:
     if output != "-" and (path.is_dir() or output.endswith("/")) and not _format_named_by(path):
         path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' * (given == 'warc')}"
     if path.suffix in (".bz2", ".xz", ".zip", ".zstd", ".gzip", ".7z"):
-        raise WrongCallError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
+        raise UsageError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
     # People call both kinds of vertical by either name.
     if (named := _format_named_by(path)) and given not in (None, named) and not {given, named} <= _VERTICALS:
-        raise WrongCallError(f"The name {path.name} says {named}, but --format says {given}. Change one of them.")
+        raise UsageError(f"The name {path.name} says {named}, but --format says {given}. Change one of them.")
     if not (format_ := given or named or ("jsonl" if output == "-" else None)):
-        raise WrongCallError(f"The name {output} does not tell the format. Add --format {'|'.join(_SUFFIXES)}.")
+        raise UsageError(f"The name {output} does not tell the format. Add --format {'|'.join(_SUFFIXES)}.")
     return path, format_
 
 
@@ -127,7 +129,7 @@ def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
 
 def _crawl_settings(target: Target, manifest: "Manifest") -> dict[str, dict[str, str]]:
     """Tables by their headings."""
-    from corpusmith.crawler.settings_history import settings_used, shown_values
+    from corpusmith.settings.history import settings_used, shown_values
 
     identity = target.folder.identity()
     begun = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}
@@ -136,10 +138,10 @@ def _crawl_settings(target: Target, manifest: "Manifest") -> dict[str, dict[str,
         is_crawl = not identity.reprocessed_from
         return {name: value for name, value in values.items() if is_crawl or name in corpus_commands.CLEANING_SETTINGS}
 
-    if used := settings_used(target.folder, manifest.counters.get("visited", 0)):
+    if used := settings_used(target.folder, manifest.count(Count.VISITED)):
         return {"Crawl settings": begun | relevant(used)}
     tables = {"Crawl settings": begun | {"Settings": "not recorded"}}
-    with suppress(WrongCallError):  # the file is gone, or has mistakes
+    with suppress(UsageError):  # the file is gone, or has mistakes
         tables["The configuration today, which may have changed since"] = relevant(
             shown_values(target.configuration().settings)
         )

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from corpusmith.console.terminal import say
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.core.errors import UsageError
 
 # The extension shares these with the renderer and the web pages.
-_SHARED = ("crawler/rendering/snapshot.js", "console/web/static/dom.js", "console/web/static/base.css")
+_SHARED = ("fetch/rendering/snapshot.js", "console/web/static/dom.js", "console/web/static/base.css")
 
 
 @click.command()
@@ -24,7 +24,7 @@ def extension(folder: Path) -> None:
     package, manifest_path = files("corpusmith"), folder / "manifest.json"
     is_ours = manifest_path.is_file() and b'"name": "Corpusmith"' in manifest_path.read_bytes()
     if folder.exists() and any(folder.iterdir()) and not is_ours:
-        raise WrongCallError(f"{folder} holds other files. Name a new or empty folder.")
+        raise UsageError(f"{folder} holds other files. Name a new or empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
     own = package / "scraper/extension"
     manifest = json.loads((own / "manifest.json").read_bytes()) | {"version": version("corpusmith")}

@@ -13,7 +13,7 @@ Command = Callable[..., None]
 
 
 def fetch_options(delay: float, shown_delay: str = "") -> Callable[[Command], Command]:
-    """Gives a command these options, as one `manners`."""
+    """Gives a command these options, as one `fetch_settings`."""
     options = (
         click.option(
             "--allow-network",
@@ -39,15 +39,15 @@ def fetch_options(delay: float, shown_delay: str = "") -> Callable[[Command], Co
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_manners(**given: Any) -> None:
-            from corpusmith.crawler.rules.manners import Manners
+        def with_fetch_settings(**given: Any) -> None:
+            from corpusmith.settings.fetching import FetchSettings
 
             chosen = {name: value for name in ("delay", "timeout", "contact") if (value := given.pop(name)) is not None}
-            manners = replace(Manners(delay, allowed_networks=given.pop("allow_network")), **chosen)
-            command(manners=manners, **given)
+            fetch_settings = replace(FetchSettings(delay, allowed_networks=given.pop("allow_network")), **chosen)
+            command(fetch_settings=fetch_settings, **given)
 
         for option in reversed(options):
-            with_manners = option(with_manners)
-        return with_manners
+            with_fetch_settings = option(with_fetch_settings)
+        return with_fetch_settings
 
     return decorate

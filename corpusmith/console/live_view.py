@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from corpusmith.console.summary import disk_forecast
-from corpusmith.console.terminal import harmless, human_bytes
+from corpusmith.core.display import harmless, human_bytes
 from corpusmith.crawler.reports.activity import State
 from corpusmith.crawler.reports.statistics import Statistics
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.core.errors import UsageError
+from corpusmith.corpus_io.files.folder import CorpusFolder
 
 if TYPE_CHECKING:
-    from corpusmith.console.config_file import Configuration
     from corpusmith.corpus_io.database.base import MySQLLogin
-    from corpusmith.corpus_io.inspection import Inspection
-    from corpusmith.corpus_io.store import Store
+    from corpusmith.corpus_io.state.inspection import Inspection
+    from corpusmith.corpus_io.state.store import Store
+    from corpusmith.settings.xml import Configuration
 
 _Answer = TypeVar("_Answer")
 
@@ -27,13 +27,13 @@ class Target:
     def config_path(self) -> Path:
         if path := self.named_config or self.folder.config_path():
             return path
-        raise WrongCallError(
+        raise UsageError(
             f"The configuration file {self.folder.identity().config_paths[0]} is gone. "
             f"Name a file whose <TargetPath> is {self.folder.path} in place of the folder."
         )
 
     def configuration(self) -> "Configuration":
-        from corpusmith.console.config_file import load
+        from corpusmith.settings.xml import load
 
         return load(self.config_path())
 
@@ -44,7 +44,7 @@ class Target:
         """Reads the session's database."""
         import asyncio
 
-        from corpusmith.corpus_io.inspection import inspect
+        from corpusmith.corpus_io.state.inspection import inspect
 
         async def run() -> _Answer:
             async with inspect(self.folder, self.login()) as database:
@@ -56,8 +56,8 @@ class Target:
         """Writes to the session. A running crawl steps aside for as long as that takes."""
         import asyncio
 
-        from corpusmith.corpus_io.locks import FileLock
-        from corpusmith.corpus_io.store import open_store
+        from corpusmith.corpus_io.files.locks import FileLock
+        from corpusmith.corpus_io.state.store import open_store
 
         async def run() -> _Answer:
             login = self.login()
@@ -72,14 +72,14 @@ class Target:
 
 def locate(path: Path) -> Target:
     if not path.exists():
-        raise WrongCallError(f"There is no folder or file {path}. Name a corpus folder, or a crawl's XML file.")
+        raise UsageError(f"There is no folder or file {path}. Name a corpus folder, or a crawl's XML file.")
     target = Target(CorpusFolder(path)) if path.is_dir() else Target(CorpusFolder(_target_path(path)), path.absolute())
     target.folder.identity()
     return target
 
 
 def _target_path(config: Path) -> Path:
-    from corpusmith.corpus_io.xml_file import target_path
+    from corpusmith.core.xml_file import target_path
 
     return target_path(config)
 

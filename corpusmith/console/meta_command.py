@@ -7,7 +7,7 @@ import click
 from corpusmith.console.fetch_options import fetch_options
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rules.manners import Manners
+    from corpusmith.settings.fetching import FetchSettings
 
 
 @click.command()
@@ -17,7 +17,11 @@ if TYPE_CHECKING:
 @click.option("--json", "as_json", is_flag=True, help="A JSON object for each source, on one line.")
 @fetch_options(delay=0.1)
 def meta(
-    sources: tuple[str, ...], types: tuple[str, ...], names: tuple[str, ...], as_json: bool, manners: "Manners"
+    sources: tuple[str, ...],
+    types: tuple[str, ...],
+    names: tuple[str, ...],
+    as_json: bool,
+    fetch_settings: "FetchSettings",
 ) -> None:
     """Show the structured data and metadata of URLs or files.
 
@@ -25,4 +29,4 @@ def meta(
     """
     from corpusmith.console.describing import show_described
 
-    show_described(sources, types, names, as_json, manners)
+    show_described(sources, types, names, as_json, fetch_settings)

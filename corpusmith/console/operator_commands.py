@@ -11,14 +11,15 @@ import click
 from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_name
-from corpusmith.console.terminal import counted, say, tell
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.sites import covering_name
+from corpusmith.console.terminal import say, tell
+from corpusmith.core.display import counted
+from corpusmith.core.errors import CorpusmithError, UsageError
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.sites import covering_name
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.inspection import Inspection
-    from corpusmith.corpus_io.store import Store
+    from corpusmith.corpus_io.state.inspection import Inspection
+    from corpusmith.corpus_io.state.store import Store
 
 _URLS_SHOWN = 20
 
@@ -54,9 +55,9 @@ async def _unblock(store: "Store", typed: Sequence[str]) -> None:
     staying = blocked - known.keys()
     for name, hosts in known.items():
         if above := covering_name(name, staying):
-            raise WrongCallError(f"{name} is blocked with all of {above}. Nothing was changed. Unblock {above}.")
+            raise UsageError(f"{name} is blocked with all of {above}. Nothing was changed. Unblock {above}.")
         if name not in blocked and not hosts:
-            raise WrongCallError(f"{name} is not blocked. `corpusmith block DIR` lists what is.")
+            raise UsageError(f"{name} is not blocked. `corpusmith block DIR` lists what is.")
     for name, hosts in known.items():
         for host in hosts:
             if not covering_name(host, staying):
@@ -78,12 +79,12 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
     A host is also blocked. For a host, and for a page that is stored under another URL than the one named, it asks
     first; a script needs --yes.
     """
-    from corpusmith.crawler.repeats import find_repeats
+    from corpusmith.crawler.operations.repeats import find_repeats
 
     typed_urls = {name: _urls_named(name) for name in names if re.search("[/?#]", name)}
     hosts = (*hosts, *(_host_named(name) for name in names if name not in typed_urls))
     if not (hosts or typed_urls):
-        raise WrongCallError("Name http or https URLs, or hosts, to remove.")
+        raise UsageError("Name http or https URLs, or hosts, to remove.")
     urls = [url for spellings in typed_urls.values() for url in spellings]
     if hosts and not yes:
         _confirm_hosts(target.ask(lambda database: _describe(database, hosts)))
@@ -118,23 +119,23 @@ def _said_of_url(typed: str, outcomes: set[str]) -> str:
 
 
 def _urls_named(text: str) -> list[str]:
-    from corpusmith.crawler.rules.start_urls import spellings_of
+    from corpusmith.settings.start_urls import spellings_of
 
     if not (urls := spellings_of(text)) or ("://" not in text and "@" in re.split("[/?#]", text)[0]):
-        raise WrongCallError(f'"{text}" is no http or https URL.')
+        raise UsageError(f'"{text}" is no http or https URL.')
     host_name(urls[0])
     if re.search(r"\s\w+://", text.strip()) or re.match(r"[^?]*[,;]https?://", text):
-        raise WrongCallError(f'"{text}" holds several URLs. Give each as an argument of its own.')
+        raise UsageError(f'"{text}" holds several URLs. Give each as an argument of its own.')
     if text.endswith("*"):
-        raise WrongCallError(f'"{text}" looks like a pattern. Name each URL, or a whole host.')
+        raise UsageError(f'"{text}" looks like a pattern. Name each URL, or a whole host.')
     return urls
 
 
 def _host_named(text: str) -> str:
     if Path(text).is_file():
-        raise WrongCallError(f"{text} is a file. To remove the URLs in it: xargs corpusmith remove DIR < {text}")
+        raise UsageError(f"{text} is a file. To remove the URLs in it: xargs corpusmith remove DIR < {text}")
     if re.search(r":\d*$", text.strip()):
-        raise WrongCallError(f'"{text}" has a port. Add a / to name its front page, or name the host alone.')
+        raise UsageError(f'"{text}" has a port. Add a / to name its front page, or name the host alone.')
     return host_name(text)
 
 
@@ -148,14 +149,14 @@ async def _describe(database: "Inspection", names: Sequence[str]) -> str:
 
 def _confirm_hosts(described: str) -> None:
     if not sys.stdin.isatty():
-        raise WrongCallError(f"This would erase {described} for good. Nothing was removed. Add --yes to do it.")
+        raise UsageError(f"This would erase {described} for good. Nothing was removed. Add --yes to do it.")
     if not click.confirm(f"Erase {described} for good?", err=True):
         raise CorpusmithError("Nothing was removed.")
 
 
 def _agreed(aliases: Mapping[str, str], yes: bool) -> list[str]:
     """Those of them that may go too."""
-    from corpusmith.corpus_io.urls import path_of
+    from corpusmith.core.urls import path_of
 
     if yes:  # many sites redirect whatever they have deleted to their front page
         return [url for url, named in aliases.items() if path_of(url) or not path_of(named)]

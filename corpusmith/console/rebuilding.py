@@ -10,18 +10,20 @@ import uvloop
 from corpusmith.console.config_options import from_options
 from corpusmith.console.locate import Target, locate
 from corpusmith.console.summary import outcome_lines, totals_line
-from corpusmith.console.terminal import counted, progress_bar, say, tell
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError, first_error
-from corpusmith.corpus_io.folder import CorpusFolder, replace_file
-from corpusmith.corpus_io.store import open_store
-from corpusmith.corpus_io.warc import is_warc
-from corpusmith.corpus_io.xml_file import name_of, read_xml
-from corpusmith.crawler.beginning import check_new, record_session
-from corpusmith.crawler.offered_pages import OfferedPages
+from corpusmith.console.terminal import progress_bar, say, tell
+from corpusmith.core.display import counted
+from corpusmith.core.errors import CorpusmithError, UsageError, first_error
+from corpusmith.core.xml_file import name_of, read_xml
+from corpusmith.corpus_io.files.folder import CorpusFolder, replace_file
+from corpusmith.corpus_io.files.warc import is_warc
+from corpusmith.corpus_io.state.store import open_store
+from corpusmith.crawler.operations.offered_pages import OfferedPages
+from corpusmith.crawler.operations.reprocessing import captures_in, reprocess, total_bytes
+from corpusmith.crawler.operations.running import check_new, record_session
+from corpusmith.crawler.pipeline.policy import page_workers
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.crawler.reports.statistics import Statistics
-from corpusmith.crawler.reprocessing import captures_in, reprocess, total_bytes
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.settings.model import Settings
 
 # The new session's XML file must name a start URL, though none is ever fetched.
 _NO_URL = "http://reprocessed.invalid/"
@@ -33,12 +35,12 @@ def rebuild(paths: Sequence[Path], given: Mapping[str, Any], inheritable: Sequen
     inherited = _settings_of(corpora[0], inheritable) if corpora else {}
     configuration, xml = from_options([_NO_URL], inherited | {name: values for name, values in given.items() if values})
     settings = configuration.settings
-    folder = CorpusFolder(settings.target_path)
+    folder = CorpusFolder(settings.to)
     names = [str((source.folder.path if isinstance(source, Target) else source).resolve()) for source in found]
     is_continued = folder.has_session() and folder.identity().reprocessed_from == names
     if not (is_continued and folder.own_config.read_bytes() == xml):
         if folder.has_session():
-            raise WrongCallError(f"{folder.path} already holds a corpus. Choose another folder, or discard that one.")
+            raise UsageError(f"{folder.path} already holds a corpus. Choose another folder, or discard that one.")
         uvloop.run(check_new(folder, None))
     with folder.locked():
         replace_file(folder.own_config, xml)
@@ -63,14 +65,14 @@ async def _run(
 ) -> list[str]:
     """Returns a line for each problem."""
     sources = [source.folder if isinstance(source, Target) else source for source in found]
-    workers = settings.policy(scope=None).workers(settings.workers)
+    workers = page_workers(settings, None)
     corpora = [(source.folder, source.login) for source in found if isinstance(source, Target)]
     async with open_store(folder, None, settings.file_size) as store, workers.running():
         while True:
             faults: list[str] = []
             offered = OfferedPages(store)
             with progress_bar("Reprocessing", total_bytes(sources), shows_count=False) as advance:
-                captures = captures_in(sources, faults.append, with_documents=settings.reads_documents, folders=paths)
+                captures = captures_in(sources, faults.append, with_documents=settings.documents, folders=paths)
                 await reprocess(offered.among(captures), store, workers, advance)
             if faults:
                 return [*faults, "All that could be read is in the corpus."]
@@ -90,10 +92,10 @@ def _sources_at(path: Path) -> Sequence[Target | Path]:
     if path.suffix.lower() == ".xml" or CorpusFolder(path).has_session():
         return [locate(path)]
     if not (path.is_dir() or is_warc(path)):
-        raise WrongCallError(f"{path} is no WARC file. Name a corpus, WARC files or a folder of them.")
+        raise UsageError(f"{path} is no WARC file. Name a corpus, WARC files or a folder of them.")
     archives = sorted([*path.rglob("*.warc"), *path.rglob("*.warc.gz")]) if path.is_dir() else [path]
     if not archives:
-        raise WrongCallError(f"{path} holds neither a corpus nor .warc or .warc.gz files.")
+        raise UsageError(f"{path} holds neither a corpus nor .warc or .warc.gz files.")
     for corpus in map(CorpusFolder, {archive.absolute().parent.parent for archive in archives}):
         if corpus.has_session() and corpus.manifest().removed:
             tell(f"The WARC files of {corpus.path} still hold removed pages. Erasing those first.")

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from lxml import etree
 
-from corpusmith.console.elements import OTHER_SPELLINGS, Element, elements_of
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.xml_file import serialised
-from corpusmith.crawler.rules.setting_kinds import Kind
-from corpusmith.crawler.rules.settings import MySQLDirectives, Settings
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.xml_file import serialised
 from corpusmith.scraper.rules.attributes import attributes_of, text_of
 from corpusmith.scraper.rules.elements import ELEMENTS, Target
+from corpusmith.settings.elements import OTHER_SPELLINGS, SettingElement, elements_of
+from corpusmith.settings.kinds import Kind
+from corpusmith.settings.model import MySQLDirectives, Settings
 
 _XS = "http://www.w3.org/2001/XMLSchema"
 
@@ -60,7 +60,7 @@ def _as_text(schema: etree._Element) -> str:
     return serialised(schema).decode()
 
 
-def _declare_children(parent: etree._Element, elements: Sequence[Element]) -> None:
+def _declare_children(parent: etree._Element, elements: Sequence[SettingElement]) -> None:
     choice = _add(_add(parent, "complexType"), "choice", maxOccurs="unbounded")
     for element in elements:
         for name in (element.name, *(other for other, own in OTHER_SPELLINGS.items() if own == element.name)):

@@ -11,12 +11,13 @@ import click
 
 from corpusmith.console import summary, watching
 from corpusmith.console.locate import Target, corpus_argument
-from corpusmith.console.terminal import counted, harmless, human_bytes, progress_bar, say, tell
-from corpusmith.corpus_io.errors import DamagedCorpusError, WrongCallError
+from corpusmith.console.terminal import progress_bar, say, tell
+from corpusmith.core.display import counted, harmless, human_bytes
+from corpusmith.core.errors import DamagedCorpusError, UsageError
 from corpusmith.crawler.reports.statistics import Statistics
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.inspection import Inspection
+    from corpusmith.corpus_io.state.inspection import Inspection
 
 _HOST_STATES = ("crawling", "done", "low-yield", "parked")
 
@@ -59,19 +60,19 @@ def stats(target: Target, as_json: bool, save: Path | None, hosts: int | None, s
 @click.argument("url")
 def why(target: Target, url: str) -> None:
     """Tell what became of a URL, and which rule decided."""
-    from corpusmith.crawler.reports.explanation import explain
-    from corpusmith.crawler.rules.start_urls import spellings_of
+    from corpusmith.crawler.operations.explanation import explain
     from corpusmith.crawler.seeding import saved_start_sites
+    from corpusmith.settings.start_urls import spellings_of
 
     if not (spellings := spellings_of(url)):
-        raise WrongCallError(f'"{url}" is no http or https URL.')
+        raise UsageError(f'"{url}" is no http or https URL.')
     scope = None
-    with suppress(WrongCallError):  # without the configuration, known URLs can still be explained
+    with suppress(UsageError):  # without the configuration, known URLs can still be explained
         settings = target.configuration().settings
         scope = settings.scope(saved_start_sites(target.folder))
 
     async def explain_all(database: "Inspection") -> None:
-        for spelling in sorted(await database.fates(spellings)) or spellings[:1]:
+        for spelling in sorted(await database.statuses(spellings)) or spellings[:1]:
             async for line in explain(spelling, database, scope):
                 say(line)
 
@@ -82,8 +83,8 @@ def why(target: Target, url: str) -> None:
 @corpus_argument
 def verify(target: Target) -> None:
     """Check the three series against each other and the database."""
-    from corpusmith.corpus_io.verify import Verdict
-    from corpusmith.corpus_io.verify import verify as check
+    from corpusmith.corpus_io.state.verify import Verdict
+    from corpusmith.corpus_io.state.verify import verify as check
 
     async def run(database: "Inspection") -> Verdict:
         with progress_bar("Verifying", (await database.committed()).stored_pages) as advance:

@@ -7,12 +7,14 @@ import click
 
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import host_option, outcome_name
-from corpusmith.console.terminal import counted, say
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.outcomes import Outcome, is_answer_of_host, is_failure
+from corpusmith.console.terminal import say
+from corpusmith.core.counters import Count, CountBy
+from corpusmith.core.display import counted
+from corpusmith.core.errors import UsageError
+from corpusmith.core.outcomes import Outcome, is_answer_of_host, is_failure
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.store import Store
+    from corpusmith.corpus_io.state.store import Store
 
 
 @click.command()
@@ -26,28 +28,30 @@ def retry(target: Target, host: str | None, outcomes: tuple[str, ...]) -> None:
     A host that is named gets back every URL that gave no page, whatever it answered, and is not judged by yield again.
     """
     if unfit := {Outcome.STORED, Outcome.QUEUED, Outcome.REMOVED} & set(outcomes):
-        raise WrongCallError(f"URLs that are {unfit.pop()} cannot be queued again.")
+        raise UsageError(f"URLs that are {unfit.pop()} cannot be queued again.")
 
     if Outcome.TRAP in outcomes and not host:
-        raise WrongCallError("Name the --host whose traps are no traps; elsewhere they would only be refused again.")
+        raise UsageError("Name the --host whose traps are no traps; elsewhere they would only be refused again.")
 
     async def queue_again(store: "Store") -> tuple[int, int, int]:
         if host and not await store.knows_host(host):
-            raise WrongCallError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
-        seen = store.state.counted("outcome")
+            raise UsageError(f"The crawl has not met the host {host}. `corpusmith stats --hosts` lists hosts.")
+        seen = store.state.counted(CountBy.OUTCOME)
         chosen = outcomes or list(filter(is_answer_of_host if host else is_failure, seen))
-        freed = await store.pardon(host) if host or not outcomes else 0
+        freed = await store.reset_host(host) if host or not outcomes else 0
         rechecks = await store.recheck_notices(host) if host and not outcomes else 0
-        before = store.count("queued")
+        before = store.count(Count.QUEUED)
         if host and Outcome.TRAP in chosen:
             await store.switch_traps_off(host)
         if not outcomes and host and Outcome.LANGUAGE in chosen:
             # A page in another language stays so, but one text under several URLs was a notice.
-            texts = Counter([fate.detail async for fates in store.fates([Outcome.LANGUAGE], host) for fate in fates])
-            await store.queue_again(chosen, host, lambda fate: texts[fate.detail] != 1)
+            texts = Counter(
+                [status.detail async for statuses in store.statuses([Outcome.LANGUAGE], host) for status in statuses]
+            )
+            await store.queue_again(chosen, host, lambda status: texts[status.detail] != 1)
         elif chosen:
             await store.queue_again(chosen, host)
-        return store.count("queued") - before, freed, rechecks
+        return store.count(Count.QUEUED) - before, freed, rechecks
 
     queued, freed, rechecks = target.change(queue_again)
     more = f", and {freed:,} no longer {'waits for its' if freed == 1 else 'wait for their'} host" if freed else ""

@@ -12,13 +12,14 @@ import click
 from corpusmith.console.common_options import json_option
 from corpusmith.console.locate import Target, corpus_argument
 from corpusmith.console.selection import selection_options
-from corpusmith.console.terminal import harmless, progress_bar, stream_lines, tell
-from corpusmith.corpus_io.extras import require
+from corpusmith.console.terminal import progress_bar, stream_lines, tell
+from corpusmith.core.display import harmless
+from corpusmith.core.errors import require
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.search.finder import ConcordanceLine, Finder, Hit
-    from corpusmith.corpus_io.search.query import Node
-    from corpusmith.corpus_io.selection import Selection
+    from corpusmith.tools.search.finder import ConcordanceLine, Finder, Hit
+    from corpusmith.tools.search.query import Node
+    from corpusmith.tools.selection import Selection
 
 _MOST_SORTED = 1_000_000
 
@@ -85,7 +86,7 @@ def concordance(
     if sort and not 0 < limit <= _MOST_SORTED:
         raise click.UsageError(f"--sort needs a --limit from 1 to {_MOST_SORTED:,}.")
     finder, query = _finder_and_query(target, words, literally=exact)
-    from corpusmith.corpus_io.search.finder import ConcordanceLine, sorted_lines
+    from corpusmith.tools.search.finder import ConcordanceLine, sorted_lines
 
     if width is None:
         fits_screen = sys.stdout.isatty() and not (as_csv or as_json)
@@ -116,9 +117,9 @@ def frequencies(
     target: Target, limit: int, min_count: int, keep_case: bool, as_csv: bool, as_json: bool, selection: "Selection"
 ) -> None:
     """List the words by how often they are used."""
-    from corpusmith.corpus_io.frequencies import Frequency
-    from corpusmith.corpus_io.frequencies import frequencies as count_words
-    from corpusmith.corpus_io.series_reader import SeriesReader
+    from corpusmith.corpus_io.files.series_reader import SeriesReader
+    from corpusmith.tools.frequencies import Frequency
+    from corpusmith.tools.frequencies import frequencies as count_words
 
     def texts() -> Iterator[str]:
         files, manifest = SeriesReader(target.folder.path), target.folder.manifest()
@@ -140,9 +141,9 @@ def frequencies(
 
 def _finder_and_query(target: Target, words: Sequence[str], *, literally: bool = False) -> "tuple[Finder, Node]":
     require("search")
-    from corpusmith.corpus_io.search.finder import Finder
-    from corpusmith.corpus_io.search.index import SearchIndex
-    from corpusmith.corpus_io.search.query import parse_query
+    from corpusmith.tools.search.finder import Finder
+    from corpusmith.tools.search.index import SearchIndex
+    from corpusmith.tools.search.query import parse_query
 
     query = parse_query(" ".join(words), literally=literally)
     with progress_bar("Indexing", None) as advance:
@@ -153,7 +154,7 @@ def _print_rows(
     rows: Iterable[Any], names: Sequence[str], table: Callable[[Any], Iterable[str]], as_csv: bool, as_json: bool
 ) -> bool:
     """Whether there were any."""
-    from corpusmith.corpus_io.spreadsheet import csv_lines
+    from corpusmith.tools.spreadsheet import csv_lines
 
     first = list(islice(rest := iter(rows), 1))
     rows = chain(first, rest)

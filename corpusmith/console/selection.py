@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from corpusmith.corpus_io.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome
 
 
 def host_name(text: str) -> str:
     """The normal form of a host's name, given alone or in a URL."""
-    from corpusmith.corpus_io.sites import is_address
-    from corpusmith.corpus_io.urls import host_of
-    from corpusmith.crawler.rules.start_urls import spellings_of
+    from corpusmith.core.sites import is_address
+    from corpusmith.core.urls import host_of
+    from corpusmith.settings.start_urls import spellings_of
 
     typed = re.split("[/?#]", text.strip().split("://", 1)[-1])[0]
     if re.search(r"[\s,;|]", typed):
@@ -49,9 +49,9 @@ def setting_value(kind: str) -> Callable[[str], Any]:
     """Reads an option as a setting of this kind is read."""
 
     def convert(text: str) -> Any:
-        from corpusmith.crawler.rules import setting_kinds
+        from corpusmith.settings import kinds
 
-        return setting_kinds.read_as(getattr(setting_kinds, kind), text)
+        return kinds.read_as(getattr(kinds, kind), text)
 
     return convert
 
@@ -89,7 +89,7 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_selection(**given: Any) -> None:
-        from corpusmith.corpus_io.selection import Selection
+        from corpusmith.tools.selection import Selection
 
         selection = Selection(
             frozenset(code for codes in given.pop("language") for code in codes),

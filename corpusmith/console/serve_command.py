@@ -10,16 +10,16 @@ from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.locate import locate
 from corpusmith.console.selection import host_name, setting_value
 from corpusmith.console.wrappers.commands import projects_option
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rules.manners import Manners
+    from corpusmith.settings.fetching import FetchSettings
 
 _LIVE_DELAY = 0.1
 
 
 def _origin(text: str) -> str:
-    from corpusmith.corpus_io.urls import normalise, origin_of
+    from corpusmith.core.urls import normalise, origin_of
 
     if text != "*" and not ("*" not in text and "," not in text and normalise(text)):
         raise click.BadParameter(f"{text!r} is no origin such as https://www.example.cz. Give each one, or * for all")
@@ -53,7 +53,7 @@ def serve(
     cache: float | None,
     rate: int | None,
     folder: Path | None,
-    manners: "Manners",
+    fetch_settings: "FetchSettings",
 ) -> None:
     """Serve a corpus's dashboard and search, live structured data, and the wrappers' projects.
 
@@ -66,8 +66,10 @@ def serve(
     from corpusmith.scraper.projects.folder import Projects
 
     # Somebody waits for each live answer, and it is one page. A refresh reads many, at a crawl's pace.
-    live_manners = (
-        manners if click.get_current_context().params["delay"] is not None else replace(manners, delay=_LIVE_DELAY)
+    live_settings = (
+        fetch_settings
+        if click.get_current_context().params["delay"] is not None
+        else replace(fetch_settings, delay=_LIVE_DELAY)
     )
-    live = Live(live_manners, origins, 60 if cache is None else cache, rate or 300)
-    run(target, bind, port, names, live, Projects(folder), manners)
+    live = Live(live_settings, origins, 60 if cache is None else cache, rate or 300)
+    run(target, bind, port, names, live, Projects(folder), fetch_settings)

@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import as_requested
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
-from corpusmith.crawler.rules.start_urls import parse_line
+from corpusmith.core.errors import UsageError
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.urls import as_requested
+from corpusmith.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.settings.start_urls import parse_line
 
 _Result = TypeVar("_Result")
 
@@ -24,15 +24,15 @@ class Source(NamedTuple):
     path: Path | None = None
 
     def read(self) -> Download:
-        """Of a file. Raises FetchError."""
+        """Of a file. Raises PageError."""
         assert self.path
         try:
             with self.path.open("rb") as file:
                 content = file.read(MAX_PAGE_BYTES + 1)
         except OSError as error:
-            raise FetchError("cannot be read", str(error.strerror)) from None
+            raise PageError("cannot be read", str(error.strerror)) from None
         if len(content) > MAX_PAGE_BYTES:
-            raise FetchError(Outcome.TOO_LARGE, f"{MAX_PAGE_BYTES // 10**6} MB")
+            raise PageError(Outcome.TOO_LARGE, f"{MAX_PAGE_BYTES // 10**6} MB")
         return Download(self.url, content)
 
 
@@ -48,22 +48,22 @@ def source_of(typed: str) -> Source:
         ):
             return Source(typed, url)
         if "://" in typed:
-            raise WrongCallError(f'"{typed[:200]}" is no valid http or https URL.')
+            raise UsageError(f'"{typed[:200]}" is no valid http or https URL.')
     return Source(typed, path.absolute().as_uri(), path)
 
 
 async def in_order(
     sources: Iterable[Source], work: Callable[[Source], Coroutine[Any, Any, _Result]], at_once: int = 64
-) -> AsyncIterator[tuple[Source, _Result | FetchError]]:
+) -> AsyncIterator[tuple[Source, _Result | PageError]]:
     """Works on many at once."""
 
-    async def attempt(source: Source) -> tuple[Source, _Result | FetchError]:
+    async def attempt(source: Source) -> tuple[Source, _Result | PageError]:
         try:
             return source, await work(source)
-        except FetchError as error:
+        except PageError as error:
             return source, error
 
-    running: deque[asyncio.Task[tuple[Source, _Result | FetchError]]] = deque()
+    running: deque[asyncio.Task[tuple[Source, _Result | PageError]]] = deque()
     try:
         for source in sources:
             running.append(asyncio.create_task(attempt(source)))

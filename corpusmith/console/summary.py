@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from corpusmith.console.terminal import counted, human_bytes
-from corpusmith.corpus_io.outcomes import Outcome, meaning_of
-from corpusmith.crawler.reports.failures import failure_note
-from corpusmith.crawler.reports.statistics import Statistics
+from corpusmith.core.display import counted, human_bytes
+from corpusmith.core.outcomes import Outcome, meaning_of
+from corpusmith.crawler.reports.statistics import Statistics, failure_note
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.hosts import HostSummary
+    from corpusmith.corpus_io.state.hosts import HostSummary
 
 
 def totals_line(stats: Statistics) -> str:

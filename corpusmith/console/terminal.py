@@ -1,26 +1,22 @@
-"""Text for a terminal or a log, which no page may steer."""
+"""Results, remarks and progress on the terminal."""
 
 import json
-import re
+import logging
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import click
+
+from corpusmith.core.display import CONTROLS, harmless
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _FIRST_FRAME_SECONDS, _FRAME_SECONDS, _LINE_SECONDS = 0.3, 0.1, 10
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def harmless(text: str) -> str:
-    """Keeps line feeds and shows every other control character as an escape."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def say(text: str) -> None:
@@ -30,28 +26,12 @@ def say(text: str) -> None:
 
 def say_json(value: object) -> None:
     """One line, readable in any script, in which control characters are JSON's own escapes."""
-    click.echo(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", json.dumps(value, ensure_ascii=False)))
+    click.echo(CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", json.dumps(value, ensure_ascii=False)))
 
 
 def tell(text: str) -> None:
     """Progress or a remark, on stderr."""
     click.echo(harmless(text), err=True)
-
-
-def shortened(text: str, characters: int) -> str:
-    return text if len(text) <= characters else f"{text[:characters]}…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def human_bytes(count: float) -> str:
-    for unit in ("B", "kB", "MB", "GB"):
-        if count < 1000:
-            return f"{count:.0f} B" if unit == "B" else f"{count:.1f} {unit}"
-        count /= 1000
-    return f"{count:.2f} TB"
 
 
 def stream_lines(lines: Iterable[str]) -> None:
@@ -102,3 +82,14 @@ def exit_on_signals() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, lambda received, _: sys.exit(128 + received))
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # the terminal may be gone
+            tell(record.getMessage())
+
+
+def show_warnings() -> None:
+    """Those that Corpusmith logs, from here on."""
+    logging.getLogger("corpusmith").addHandler(_Warnings(logging.WARNING))

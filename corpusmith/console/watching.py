@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from corpusmith.console.summary import status_line
-from corpusmith.console.terminal import harmless
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.core.display import harmless
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.crawler.reports.statistics import Statistics
 
 _FRAME_SECONDS = 0.5

@@ -1,1 +1,1 @@
-"""The engine: settings, scheduling, fetching, robots.txt and filters."""
+"""A crawl: the operations on it, and the engine that runs it."""

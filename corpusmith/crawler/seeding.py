@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 
 import xxhash
 
+from corpusmith.core.counters import Count, CountBy
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.urls import origin_of, sid_of, without_session
+from corpusmith.core.visits import Batch, Discovery, Role
 from corpusmith.corpus_io.database.base import chunks
-from corpusmith.corpus_io.folder import CorpusFolder, replace_file
-from corpusmith.corpus_io.links import Fate
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.urls import origin_of, sid_of, without_session
-from corpusmith.corpus_io.work import Batch, Discovery, Role
-from corpusmith.crawler.rules import start_urls
-from corpusmith.crawler.rules.scope import StartSites
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.corpus_io.files.folder import CorpusFolder, replace_file
+from corpusmith.corpus_io.state.links import UrlStatus
+from corpusmith.corpus_io.state.store import Store
+from corpusmith.settings import start_urls
+from corpusmith.settings.model import Settings
+from corpusmith.settings.scope import StartSites
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ async def seed(
         sites = saved_start_sites(folder)
     else:
         sites = await _queue_start_urls(settings, store, on_progress)
-        if store.count(f"outcome:{Outcome.REDIRECT}"):
+        if store.count(CountBy.OUTCOME.of(Outcome.REDIRECT)):
             sites, _ = await _follow_start_urls(settings, store, sites)
     if not saved.startswith(urls_digest + rules_digest):
         await _queue_admitted(settings, store, sites)
@@ -57,23 +58,29 @@ async def add_moved_sites(settings: Settings, folder: CorpusFolder, store: Store
     sites, targets = await _follow_start_urls(settings, store, known := saved_start_sites(folder))
     if bytes(sites) != bytes(known):
         replace_file(folder.start_sites, folder.start_sites.read_bytes()[: 2 * _DIGEST_BYTES] + bytes(sites))
-    before = store.count("queued")
+    before = store.count(Count.QUEUED)
     for urls in chunks(targets, _URLS_PER_COMMIT):
-        refused = (fate for fate in (await store.look_up(urls)).values() if fate.outcome == Outcome.OUT_OF_SCOPE)
-        await store.commit(Batch(discoveries=[Discovery(fate.url, 0, role=Role.START, again=True) for fate in refused]))
-    return store.count("queued") > before
+        refused = (status for status in (await store.look_up(urls)).values() if status.outcome == Outcome.OUT_OF_SCOPE)
+        await store.commit(
+            Batch(discoveries=[Discovery(status.url, 0, role=Role.START, again=True) for status in refused])
+        )
+    return store.count(Count.QUEUED) > before
 
 
 async def _follow_start_urls(settings: Settings, store: Store, sites: StartSites) -> tuple[StartSites, list[str]]:
     """`sites` with those that start URLs redirect to, and the targets that the filters would refuse as links."""
     scope = settings.scope(sites)
     moves: dict[str, str] = {}
-    async for fates in store.fates([Outcome.REDIRECT], None):
-        moves |= {fate.url: fate.detail for fate in fates if fate.role == Role.START and scope.refusal(fate.detail)}
+    async for statuses in store.statuses([Outcome.REDIRECT], None):
+        moves |= {
+            status.url: status.detail
+            for status in statuses
+            if status.role == Role.START and scope.refusal(status.detail)
+        }
     # A query marks a login or a waiting room, not a new home.
     moves = {url: target for url, target in moves.items() if "?" not in target and not scope.exclusion(target)}
-    targets = list(moves.values()) if settings.patterns else []
-    while not settings.patterns and (reached := [moves.pop(url) for url in list(moves) if sites.has_site(url)]):
+    targets = list(moves.values()) if settings.regexp else []
+    while not settings.regexp and (reached := [moves.pop(url) for url in list(moves) if sites.has_site(url)]):
         sites, targets = sites.with_sites_of(reached), targets + reached
     return sites, targets
 
@@ -97,12 +104,12 @@ async def _as_known(urls: Sequence[str], store: Store) -> list[str]:
     """Version 0.3.0 took a long `sid` out of start URLs, and such a URL must not come a second time."""
     bare = {url: without_session(url) for url in urls if sid_of(url)}
     known = await store.look_up(list(bare.values())) if bare else {}
-    return [fate.url if (fate := known.get(bare.get(url, ""))) and fate.depth == 0 else url for url in urls]
+    return [status.url if (status := known.get(bare.get(url, ""))) and status.depth == 0 else url for url in urls]
 
 
 def _start_urls(settings: Settings) -> Iterator[str]:
     yield from settings.urls
-    for path in settings.url_files:
+    for path in settings.url_file:
         for line, found in start_urls.read_file(path):
             if isinstance(found, str):
                 yield found
@@ -113,30 +120,32 @@ def _start_urls(settings: Settings) -> Iterator[str]:
 async def _queue_admitted(settings: Settings, store: Store, sites: StartSites) -> None:
     scope = settings.scope(sites)
 
-    def admits(fate: Fate) -> bool:
-        return fate.role == Role.START or (
-            fate.depth <= settings.max_depth and not scope.refusal_as(fate.role, fate.url)
+    def admits(status: UrlStatus) -> bool:
+        return status.role == Role.START or (
+            status.depth <= settings.max_depth and not scope.refusal_as(status.role, status.url)
         )
 
-    if outcomes := [outcome for outcome in _RULE_OUTCOMES if store.count(f"outcome:{outcome}")]:
+    if outcomes := [outcome for outcome in _RULE_OUTCOMES if store.count(CountBy.OUTCOME.of(outcome))]:
         await store.queue_again(outcomes, admits=admits)
 
 
 async def _queue_for_languages(settings: Settings, store: Store) -> None:
     """Yields were measured for other languages, and pages were dropped for them."""
 
-    def admits(fate: Fate) -> bool:
-        language = fate.detail.partition(":")[0]
-        return fate.outcome == Outcome.LOW_YIELD or not settings.languages or language in settings.languages
+    def admits(status: UrlStatus) -> bool:
+        language = status.detail.partition(":")[0]
+        return status.outcome == Outcome.LOW_YIELD or not settings.language or language in settings.language
 
-    await store.clear_debts()
-    if outcomes := [outcome for outcome in (Outcome.LOW_YIELD, Outcome.LANGUAGE) if store.count(f"outcome:{outcome}")]:
+    await store.reset_yield_scores()
+    if outcomes := [
+        outcome for outcome in (Outcome.LOW_YIELD, Outcome.LANGUAGE) if store.count(CountBy.OUTCOME.of(outcome))
+    ]:
         await store.queue_again(outcomes, admits=admits)
 
 
 def _digest_of_urls(settings: Settings) -> bytes:
     digest = xxhash.xxh3_128(repr(settings.urls).encode())
-    for path in settings.url_files:
+    for path in settings.url_file:
         with path.open("rb") as file:
             while block := file.read(1 << 20):
                 digest.update(block)
@@ -145,12 +154,10 @@ def _digest_of_urls(settings: Settings) -> bytes:
 
 def _digest_of_rules(settings: Settings) -> bytes:
     rules = (
-        settings.patterns,
-        settings.exclusions,
+        settings.regexp,
+        settings.exclude,
         settings.max_depth,
-        settings.allowed_networks,
+        settings.allow_network,
         settings.max_pages_per_site,
     )
-    return xxhash.xxh3_64_digest(repr(rules).encode()) + xxhash.xxh3_64_digest(
-        repr(sorted(settings.languages)).encode()
-    )
+    return xxhash.xxh3_64_digest(repr(rules).encode()) + xxhash.xxh3_64_digest(repr(sorted(settings.language)).encode())

@@ -10,17 +10,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from corpusmith.core import clock
+from corpusmith.core.counters import Count, CountBy
+from corpusmith.core.errors import CorpusmithError, first_error
+from corpusmith.core.outcomes import Outcome
 from corpusmith.corpus_io.database.base import DatabaseAwayError
-from corpusmith.corpus_io.errors import CorpusmithError, first_error
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.corpus_io.locks import is_taken
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.store import open_store
-from corpusmith.crawler import clock
-from corpusmith.crawler.history import History
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.files.locks import is_taken
+from corpusmith.corpus_io.state.store import open_store
+from corpusmith.crawler.pipeline.policy import page_workers
 from corpusmith.crawler.reports.activity import (
     RESUME_NOTE,
     Activity,
+    History,
     Order,
     State,
     database_note,
@@ -29,15 +31,15 @@ from corpusmith.crawler.reports.activity import (
     read_activity,
     standing_order,
 )
-from corpusmith.crawler.reports.failures import failure_note
 from corpusmith.crawler.reports.growth import GrowthLog
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.crawler.reports.statistics import failure_note
 from corpusmith.crawler.seeding import add_moved_sites, saved_start_sites, seed
+from corpusmith.settings.model import Settings
 
 if TYPE_CHECKING:
     from corpusmith.crawler.cluster.actors import Nodes
     from corpusmith.crawler.cluster.coordinator import Cluster
-    from corpusmith.crawler.engine import Crawl
+    from corpusmith.crawler.engine.loop import Engine
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ class Session:
         self._nodes = nodes
         self._folder, self._reload_settings, self._on_crawling = folder, reload_settings, on_crawling
         self._signalled = self._has_crawled = False
-        self._crawl: Crawl | Cluster | None = None
+        self._crawl: Engine | Cluster | None = None
         self._parked = read_activity(folder).parked
         self._activity = Activity(State.STARTING, parked=self._parked)
         self._resumed_at, self._is_fresh = clock.now(), True
@@ -128,7 +130,7 @@ class Session:
     async def _has_moved_sites(self, ending: Activity, settings: Settings) -> bool:
         """Workers and nodes get the crawl's sites when they start, so a new one is added between two runs."""
         counters = self._folder.manifest().counters
-        has_refused = counters.get(f"outcome:{Outcome.OUT_OF_SCOPE}")
+        has_refused = counters.get(CountBy.OUTCOME.of(Outcome.OUT_OF_SCOPE))
         if ending.state is not State.FINISHED or settings.limit_reached(counters) or not has_refused:
             return False
         self._crawl, self._parked, self._quiet_since = None, ending.parked, clock.now()
@@ -141,7 +143,7 @@ class Session:
                 start_sites = await seed(settings, self._folder, store, self._on_seeded)
             else:  # it only stepped aside for a command
                 start_sites = saved_start_sites(self._folder)
-            log.info("Crawling: %d visited, %d queued.", store.count("visited"), store.count("queued"))
+            log.info("Crawling: %d visited, %d queued.", store.count(Count.VISITED), store.count(Count.QUEUED))
             self._on_crawling()
             scope = settings.scope(start_sites)
             await store.reclaim_hosts(with_parked=self._is_fresh)
@@ -150,13 +152,13 @@ class Session:
             if self._nodes:
                 from corpusmith.crawler.cluster.coordinator import Cluster
 
-                self._crawl = Cluster(settings, self._nodes, store.roster(), history)
+                self._crawl = Cluster(settings, self._nodes, store, history)
                 return await self._crawl.run()
-            async with settings.policy(scope).workers(settings.workers).running() as workers:
+            async with page_workers(settings, scope).running() as workers:
                 # Only now, so that the HTTP client loads while the workers load the parser.
-                from corpusmith.crawler.engine import open_crawl
+                from corpusmith.crawler.engine.loop import open_engine
 
-                async with open_crawl(settings, scope, store, workers, history) as self._crawl:
+                async with open_engine(settings, scope, store, workers, history) as self._crawl:
                     return await self._crawl.run()
 
     async def _pause(self, stopped: Activity, settings: Settings) -> Settings | None:
@@ -188,7 +190,7 @@ class Session:
 
     def _with_failures(self, ending: Activity) -> Activity:
         with suppress(CorpusmithError, OSError):  # a crawl may have failed for want of its manifest
-            failures = failure_note(self._folder.manifest().counted("outcome"), ending.parked, self._folder.path)
+            failures = failure_note(self._folder.manifest().counted(CountBy.OUTCOME), ending.parked, self._folder.path)
             return replace(ending, note=f"{ending.note} {failures}".strip())
         return ending
 

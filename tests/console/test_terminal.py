@@ -3,7 +3,7 @@ import threading
 from contextlib import closing
 
 from corpusmith.console.live_view import sparkline
-from corpusmith.console.terminal import harmless
+from corpusmith.core.display import harmless
 from tests.support.terminal import Terminal
 from tests.support.web import held_until
 

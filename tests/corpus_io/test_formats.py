@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmith import Corpus, CorpusmithError
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.text import clean_line
 from tests.support.series import SERIES, checked_urls, contents, files_of, info_rows
 from tests.support.storage import Storage, document, urls
 

@@ -10,13 +10,13 @@ import pytest
 import trustme
 import uvloop
 
-from corpusmith.console.config_file import load_mysql
-from corpusmith.corpus_io.cluster.pulse import Pulse
+from corpusmith.core.errors import UsageError
+from corpusmith.corpus_io.cluster.heartbeat import Heartbeat
 from corpusmith.corpus_io.database.base import DatabaseAwayError, DatabaseError
 from corpusmith.corpus_io.database.mysql import MySQL
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.crawler.rules.settings import MySQLDirectives
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.settings.model import MySQLDirectives
+from corpusmith.settings.xml import load_mysql
 from tests.support.crawler import directives
 from tests.support.mariadb import MariaDB
 from tests.support.network import pipe
@@ -67,16 +67,16 @@ def test_a_reset_between_statements_is_outlasted(server, request, tmp_path):
 
     async def scenario():
         storage = Storage(tmp_path / "corpus", await relay.start())
-        pulse = Pulse(storage.login, 1)
+        heartbeat = Heartbeat(storage.login, 1)
         async with storage.open() as store:
             batch = await storage.batch_of(store, map(document, urls(3)))
-            await pulse.server_time()
+            await heartbeat.server_time()
             await relay.reset()
             await store.commit(batch)
         with pytest.raises(DatabaseAwayError, match="Cannot reach"):
-            await pulse.server_time()
-        assert await pulse.server_time()
-        await pulse.close()
+            await heartbeat.server_time()
+        assert await heartbeat.server_time()
+        await heartbeat.close()
         assert await storage.problems() == []
 
     uvloop.run(scenario())
@@ -162,5 +162,5 @@ def test_the_authorities_are_found_beside_the_file_and_can_be_saved_with_a_proje
     saved = json.dumps(load_mysql(file).model_dump(by_alias=True) | {"password": ""})
     assert MySQLDirectives.model_validate_json(saved).login().ca == tmp_path / "ca.pem"
     file.write_text(f"{start}<tls>Off</tls></MySQLDirectives>")
-    with pytest.raises(WrongCallError, match="while <tls> is off"):
+    with pytest.raises(UsageError, match="while <tls> is off"):
         load_mysql(file)

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 
 from corpusmith import Corpus
-from corpusmith.corpus_io import binding
+from corpusmith.core.errors import CorpusmithError, DamagedCorpusError, UsageError
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.urls import MAX_URL_LENGTH, normalise
+from corpusmith.core.visits import Batch, Discovery, ReleasedHost, RobotsFile, Visit
 from corpusmith.corpus_io.database.base import DatabaseAwayError, DatabaseError, schema
 from corpusmith.corpus_io.database.mysql import MySQL
-from corpusmith.corpus_io.errors import CorpusmithError, DamagedCorpusError, WrongCallError
-from corpusmith.corpus_io.inspection import inspect
-from corpusmith.corpus_io.ledger import Ledger
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, normalise
-from corpusmith.corpus_io.work import Batch, Discovery, ReleasedHost, RobotsFile, Visit
-from corpusmith.corpus_io.writer import MAX_UNCOMMITTED_BYTES
+from corpusmith.corpus_io.files.writer import MAX_UNCOMMITTED_BYTES
+from corpusmith.corpus_io.state import sessions
+from corpusmith.corpus_io.state.batch_writer import BatchWriter
+from corpusmith.corpus_io.state.inspection import inspect
 from tests.support.series import checked_urls, contents
 from tests.support.storage import Storage, document, urls
 
@@ -50,7 +50,7 @@ async def test_urls_that_differ_by_case_accent_scheme_port_or_a_far_end_stay_apa
         await storage.queue(store, found + found)
         assert [link.url for link in await storage.queue(store, found)] == found
     async with inspect(storage.folder, storage.login) as database:
-        assert sorted(await database.fates(found)) == sorted(found)
+        assert sorted(await database.statuses(found)) == sorted(found)
 
 
 async def test_the_named_tables_hold_the_queue_in_order_of_discovery(storage):
@@ -85,7 +85,7 @@ async def test_a_commit_settles_links_adds_new_ones_and_outlasts_the_run(storage
     assert checked_urls(storage.path) == [kept.url]
     assert await storage.problems() == []
     async with inspect(storage.folder, storage.login) as database:
-        assert (await database.fates([gone.url]))[gone.url].detail == "příliš 🦉"
+        assert (await database.statuses([gone.url]))[gone.url].detail == "příliš 🦉"
 
 
 async def test_hosts_are_handed_out_by_oldest_link_and_not_before_their_time(storage):
@@ -105,7 +105,7 @@ async def test_hosts_are_handed_out_by_oldest_link_and_not_before_their_time(sto
 
 async def test_a_batch_that_was_written_but_not_committed_leaves_no_trace(storage, monkeypatch):
     await storage.add(urls(2))
-    committed, enter = contents(storage.path), Ledger.enter
+    committed, enter = contents(storage.path), BatchWriter.enter
 
     async def enter_and_die(*arguments):
         await enter(*arguments)
@@ -114,7 +114,7 @@ async def test_a_batch_that_was_written_but_not_committed_leaves_no_trace(storag
     async with storage.open() as store:
         batch = await storage.batch_of(store, map(document, urls(20, first=2)))
         with monkeypatch.context() as patch, pytest.raises(SystemError):
-            patch.setattr(Ledger, "enter", enter_and_die)
+            patch.setattr(BatchWriter, "enter", enter_and_die)
             await store.commit(batch)
     assert len(contents(storage.path)) > len(committed)
     assert [record.url for record in Corpus(storage.path)] == urls(2)
@@ -181,7 +181,7 @@ async def test_a_database_restored_from_a_backup_never_truncates_the_corpus(stor
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ("UPDATE CrawlSession SET SessionID = 'other'", WrongCallError, "Another corpus"),
+        ("UPDATE CrawlSession SET SessionID = 'other'", UsageError, "Another corpus"),
         ("UPDATE CrawlSession SET SchemaVersion = 999", DatabaseError, "newer Corpusmith"),
         ("DELETE FROM CrawlSession", DamagedCorpusError, "no crawl session"),
     ],
@@ -195,7 +195,7 @@ async def test_a_wrong_database_is_refused(storage, change, error, message):
 
 async def test_another_programs_table_is_left_alone(storage):
     await storage.sql("CREATE TABLE Domain (Theirs INT)")
-    await assert_refused_untouched(storage, WrongCallError, "Something else has a table Domain")
+    await assert_refused_untouched(storage, UsageError, "Something else has a table Domain")
 
 
 async def test_a_second_writer_on_the_folder_is_refused(storage):
@@ -229,10 +229,10 @@ async def test_verify_finds_a_queue_that_lost_rows(storage):
 async def test_a_second_corpus_on_one_database_is_refused_while_the_first_runs_and_after(on_mariadb, tmp_path):
     second = Storage(tmp_path / "second", on_mariadb.login)
     async with on_mariadb.open():
-        await assert_refused_untouched(second, WrongCallError, "Another corpus")
-    await assert_refused_untouched(second, WrongCallError, "Another corpus")
+        await assert_refused_untouched(second, UsageError, "Another corpus")
+    await assert_refused_untouched(second, UsageError, "Another corpus")
 
-    await binding.drop_session(second.folder, second.login)
+    await sessions.drop_session(second.folder, second.login)
     assert await on_mariadb.problems() == []
 
 

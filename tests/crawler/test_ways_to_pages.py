@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
-from corpusmith.crawler.page.session_ids import without_session_ids
+from corpusmith.page.session_ids import without_session_ids
 from tests.support.pages import article
 from tests.support.web import Reply, gaps, in_turn, redirect
 

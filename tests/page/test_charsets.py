@@ -1,15 +1,15 @@
 import pytest
 
-from corpusmith.crawler.judging.policy import Policy
-from corpusmith.crawler.page.charsets import read_again, to_utf8
-from corpusmith.crawler.page.damage import is_damaged
-from corpusmith.crawler.page.download import Download
-from corpusmith.crawler.page.links import LinkMemory
-from corpusmith.crawler.page.parsing import parse
-from corpusmith.crawler.page.structured.reading import describe
+from corpusmith.crawler.pipeline.policy import Policy
+from corpusmith.page.charsets import read_again, to_utf8
+from corpusmith.page.damage import is_damaged
+from corpusmith.page.download import Download
+from corpusmith.page.links import LinkMemory
+from corpusmith.page.parsing import parse
+from corpusmith.page.structured.reading import describe
 from corpusmith.scraper.locating.page import Page
-from tests.cleaning.texts import CZECH, SLOVAK, czech_prose
 from tests.support.pages import article, prose
+from tests.support.texts import CZECH, SLOVAK, czech_prose
 
 URL = "http://a.test/"
 POLISH = "Wczoraj wróciliśmy z gór, gdzie spędziliśmy cały tydzień. Są tam piękne źródła, a deszcz wciąż padał."
@@ -44,9 +44,9 @@ def judged(body: bytes, content_type: str = "text/html; charset=utf-8", **policy
     return Policy(**policy)([Download(URL, body, content_type)])[0]
 
 
-def lines(judgement) -> list[str]:
+def lines(result) -> list[str]:
     """The title and the paragraphs."""
-    return judgement.document.filtered.decode().splitlines()[1:]
+    return result.document.filtered.decode().splitlines()[1:]
 
 
 @pytest.mark.parametrize(("text", "charset"), TEXTS, ids=[charset for _, charset in TEXTS])
@@ -157,8 +157,8 @@ def test_a_page_that_was_published_broken_is_garbled(written, misread):
 
 def test_a_broken_title_or_author_is_left_out():
     html = article(1, title="PÅ™Ã­liÅ¡", paragraphs=[CZECH], head='<meta name=author content="Nov\ufffdk">')
-    judgement = judged(html.encode())
-    assert (lines(judgement), judgement.document.facts.declared.author) == (["", CZECH], "")
+    result = judged(html.encode())
+    assert (lines(result), result.document.page_info.declared.author) == (["", CZECH], "")
 
 
 def test_a_letter_that_became_a_control_character_is_not_deleted():

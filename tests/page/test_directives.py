@@ -3,9 +3,9 @@ import zlib
 
 import pytest
 
-from corpusmith.crawler.hosts.tdmrep import is_reserved
-from corpusmith.crawler.page.directives import Directives, read_directives
-from corpusmith.crawler.page.download import Download
+from corpusmith.fetch.tdmrep import is_reserved
+from corpusmith.page.directives import Directives, read_directives
+from corpusmith.page.download import Download
 
 URL = "https://example.com/"
 

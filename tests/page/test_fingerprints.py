@@ -3,11 +3,11 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmith.corpus_io.duplicates import similarity
-from corpusmith.corpus_io.records import Fingerprint
-from corpusmith.crawler.page.fingerprints import fingerprint, shingles_of
-from tests.cleaning.texts import CZECH
+from corpusmith.core.records import Fingerprint
+from corpusmith.corpus_io.state.duplicates import similarity
+from corpusmith.page.fingerprints import fingerprint, shingles_of
 from tests.support.pages import prose
+from tests.support.texts import CZECH
 
 
 def prints(text: str) -> Fingerprint:

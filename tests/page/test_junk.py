@@ -3,18 +3,18 @@ import random
 
 import pytest
 
-from corpusmith.crawler.judging.policy import Policy
-from corpusmith.crawler.page.download import Download
-from tests.cleaning.texts import CZECH, czech_prose
+from corpusmith.crawler.pipeline.policy import Policy
+from corpusmith.page.download import Download
 from tests.support.pages import article, prose
+from tests.support.texts import CZECH, czech_prose
 
 RUSSIAN = "Вчера вечером мы вернулись с гор, где провели целую неделю. Погода была не очень хорошей. Река Свирь рядом."
 
 
 def outcome(title: str, *paragraphs: str) -> str | None:
     html = article(1, title=title, paragraphs=paragraphs)
-    [judgement] = Policy()([Download("http://a.test/", html.encode())])
-    return None if judgement.document else judgement.outcome
+    [result] = Policy()([Download("http://a.test/", html.encode())])
+    return None if result.document else result.outcome
 
 
 @pytest.mark.parametrize(

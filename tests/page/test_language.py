@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmith.crawler.page.language import ENGLISH_NAMES, UNKNOWN, identify, without_foreign
-from corpusmith.crawler.page.language_leads import find_leads
-from tests.cleaning.texts import CZECH, SLOVAK, czech_prose, without_diacritics
+from corpusmith.page.language import ENGLISH_NAMES, UNKNOWN, identify, without_foreign
+from corpusmith.page.language_hints import find_language_hints
 from tests.support.pages import prose
+from tests.support.texts import CZECH, SLOVAK, czech_prose, without_diacritics
 
 ENGLISH = prose("language")[0]
 WANTED = frozenset({"cs"})
@@ -60,9 +60,9 @@ def test_a_paragraph_stays_if_it_quotes_a_foreign_text_or_address():
     ],
 )
 def test_a_link_of_a_foreign_page_is_a_lead_if_it_names_the_language(link, label, is_lead):
-    assert find_leads("https://example.com/", [link], [(link, label)], False, WANTED) == [link] * is_lead
+    assert find_language_hints("https://example.com/", [link], [(link, label)], False, WANTED) == [link] * is_lead
 
 
 def test_a_wanted_page_leads_to_its_own_host():
     links = ["https://example.com/a", "https://example.org/a"]
-    assert find_leads("https://example.com/", links, [], True, WANTED) == links[:1]
+    assert find_language_hints("https://example.com/", links, [], True, WANTED) == links[:1]

@@ -1,7 +1,7 @@
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from corpusmith.crawler.page.main_text import judge_blocks, main_paragraphs, main_text, outline_page
+from corpusmith.page.main_text import judge_blocks, main_paragraphs, main_text, outline_page
 from tests.support.pages import article, prose
 
 LINKS = '<a href="/">Home</a> <a href="/news">News</a> <a href="/about">About us</a>'

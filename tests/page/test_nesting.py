@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmith.crawler.judging.policy import Policy
-from corpusmith.crawler.judging.workers import JobFailedError, WorkerPool
-from corpusmith.crawler.page.download import Download, UnreadableError
-from corpusmith.crawler.page.nesting import bounded
-from corpusmith.crawler.page.tree import parse_html
-from tests.crawler.test_workers import evaluate_all
+from corpusmith.core.failures import PageError
+from corpusmith.crawler.pipeline.policy import Policy
+from corpusmith.crawler.pipeline.workers import JobFailedError, WorkerPool
+from corpusmith.page.download import Download
+from corpusmith.page.nesting import bounded
+from corpusmith.page.tree import parse_html
+from tests.crawler.pipeline.test_workers import evaluate_all
 from tests.support.pages import article
 
 COSTLY = "<p><b>" * 1100
@@ -50,8 +51,8 @@ def test_open_formatting_is_not_copied_without_end(html):
     ids=["font-in-cells", "div-in-cells", "div-in-items", "span", "font-in-font"],
 )
 def test_a_flat_page_of_unclosed_elements_is_stored(html):
-    [judgement] = Policy()([Download("http://a.test/", article(1, body=html).encode())])
-    assert judgement.outcome == "stored"
+    [result] = Policy()([Download("http://a.test/", article(1, body=html).encode())])
+    assert result.outcome == "stored"
     assert parse_html(html).body.text().count("Row") == 12_000
 
 
@@ -62,7 +63,7 @@ def test_elements_that_cost_little_stay_for_wrappers_to_find():
 
 @pytest.mark.parametrize("opening", ["<div>", "<table><tr><td>", "<ul><li>", "<BLOCKQUOTE\n>"])
 def test_truly_deep_nesting_is_refused(opening):
-    with pytest.raises(UnreadableError, match="nested"):
+    with pytest.raises(PageError, match="nested"):
         parse_html(opening * 20_000)
 
 

@@ -5,10 +5,11 @@ import zlib
 import brotli
 import pytest
 
-from corpusmith.corpus_io.content_coding import zstd
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download, UnreadableError
-from corpusmith.crawler.page.links import LinkMemory
-from corpusmith.crawler.page.parsing import Text, parse, texts_of
+from corpusmith.core.content_coding import zstd
+from corpusmith.core.failures import PageError
+from corpusmith.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.page.links import LinkMemory
+from corpusmith.page.parsing import Text, parse, texts_of
 from tests.support.pages import article, prose
 
 URL = "http://a.test/folder/page?x=1"
@@ -33,7 +34,7 @@ def parsed(html, **download):
 
 
 def refusal(body, **download):
-    with pytest.raises(UnreadableError) as caught:
+    with pytest.raises(PageError) as caught:
         parse(Download(URL, body, **download))
     return caught.value.outcome
 
@@ -158,7 +159,7 @@ def test_only_directives_meant_for_us_count(head, headers, noindex, nofollow):
 
 
 def test_a_page_of_countless_lines_is_refused_before_it_fills_the_memory():
-    with pytest.raises(UnreadableError, match="over 200,000 blocks"):
+    with pytest.raises(PageError, match="over 200,000 blocks"):
         parsed("a<br>" * 200_010)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.text import clean_line
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 import pytest
 
-from corpusmith.crawler.page.download import Download, UnreadableError
-from corpusmith.crawler.page.url_lists import UrlList, read_list
+from corpusmith.core.failures import PageError
+from corpusmith.page.download import Download
+from corpusmith.page.url_lists import UrlList, read_list
 from tests.support.web import Reply
 
 SITEMAP = "<urlset><url><loc>http://a.cz/č?x=1&y=2</loc></url><url><loc>http://a.cz/?x=1&amp;y=2</loc></url></urlset>"
@@ -107,7 +108,7 @@ def test_an_index_is_known_in_its_wrong_forms(body):
 
 @pytest.mark.parametrize("body", ["", "# " * 99, "<html><feedback-form><pre>\nhttp://a.cz/\n", "See\nhttp://a.cz/"])
 def test_a_page_is_no_list(body):
-    with pytest.raises(UnreadableError, match="no-sitemap"):
+    with pytest.raises(PageError, match="no-sitemap"):
         listed(body)
 
 

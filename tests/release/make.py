@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.crawler.rules.settings import PASSWORD_VARIABLE
+from corpusmith.settings.model import PASSWORD_VARIABLE
 from tests.release import sites
 from tests.release.fixtures import ARCHIVES, SETTINGS, START_URLS
 from tests.support.crawler import Crawler

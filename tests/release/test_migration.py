@@ -1,9 +1,9 @@
 import asyncio
 
 from corpusmith import Corpus
-from corpusmith.corpus_io import binding
 from corpusmith.corpus_io.database.base import columns_of, schema
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.state import sessions
 from tests.release import sites
 from tests.release.fixtures import released_pages, unpack_corpus
 from tests.support.pages import prose
@@ -14,7 +14,7 @@ REMOVED_TEXT = prose(sites.REMOVED_PAGE)[0]
 
 def test_the_first_writer_adds_the_columns_and_erases_what_the_release_only_hid(released, mariadb):
     async def columns():
-        async with binding.connected(CorpusFolder(released.folder), released.login, exclusive=False) as database:
+        async with sessions.connected(CorpusFolder(released.folder), released.login, exclusive=False) as database:
             return {table: await database.columns(table) for table in schema()}
 
     assert places_with(REMOVED_TEXT, released, mariadb) and "Revision" not in asyncio.run(columns())["CorpusFile"]

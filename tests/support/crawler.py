@@ -19,9 +19,9 @@ from click.testing import CliRunner
 import corpusmith
 from corpusmith.console import cli
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.crawler.reports.statistics import Statistics
-from corpusmith.crawler.rules.settings import PASSWORD_VARIABLE
+from corpusmith.settings.model import PASSWORD_VARIABLE
 from tests.support.series import checked_urls
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
 

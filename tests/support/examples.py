@@ -3,7 +3,7 @@
 import runpy
 from pathlib import Path
 
-from corpusmith.crawler.page.download import DOC, DOCX, PDF
+from corpusmith.page.download import DOC, DOCX, PDF
 from tests.support.web import Reply, Site, Web
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from corpusmith.corpus_io.records import Document, Facts
+from corpusmith.core.records import Document, PageInfo
 from tests.support.crawler import Crawler
 from tests.support.pages import article
 from tests.support.storage import Storage
@@ -12,9 +12,9 @@ from tests.support.storage import Storage
 def page(
     url: str, text: str, title: str = "Title", language: str = "cs", saved: str = "", source: str = ""
 ) -> Document:
-    facts = Facts(language, len(text.split()), "windows-1250", "text/html", "")
+    page_info = PageInfo(language, len(text.split()), "windows-1250", "text/html", "")
     source = source or article(url, title=title, paragraphs=text.split("\n"))
-    return Document.encode(url, title, text, source.encode(), facts)._replace(saved=saved)
+    return Document.encode(url, title, text, source.encode(), page_info)._replace(saved=saved)
 
 
 class Shelf:

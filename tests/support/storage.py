@@ -4,23 +4,23 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from corpusmith.corpus_io import binding
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.records import Document, PageInfo
+from corpusmith.core.urls import host_of
+from corpusmith.core.visits import Batch, Discovery, Link, Visit
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.corpus_io.folder import CorpusFolder, Identity
-from corpusmith.corpus_io.inspection import inspect
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.records import Document, Facts
-from corpusmith.corpus_io.store import Store, open_store
-from corpusmith.corpus_io.urls import host_of
-from corpusmith.corpus_io.verify import verify
-from corpusmith.corpus_io.work import Batch, Discovery, Link, Visit
+from corpusmith.corpus_io.files.folder import CorpusFolder, Identity
+from corpusmith.corpus_io.state import sessions
+from corpusmith.corpus_io.state.inspection import inspect
+from corpusmith.corpus_io.state.store import Store, open_store
+from corpusmith.corpus_io.state.verify import verify
 from tests.support.pages import article, prose
 
 
 def document(url: str, title: str = "Title", paragraphs: Sequence[str] | None = None, source: str = "") -> Document:
     text = "\n".join(prose(url) if paragraphs is None else paragraphs)
-    facts = Facts("en", len(text.split()), "utf-8", "text/html", "")
-    return Document.encode(url, title, text, (source or article(url)).encode(), facts)
+    page_info = PageInfo("en", len(text.split()), "utf-8", "text/html", "")
+    return Document.encode(url, title, text, (source or article(url)).encode(), page_info)
 
 
 def urls(count: int, first: int = 0) -> list[str]:
@@ -41,7 +41,7 @@ class Storage:
                 yield store
 
     async def sql(self, statement: str) -> list[tuple]:
-        async with binding.connected(self.folder, self.login, exclusive=False) as database:
+        async with sessions.connected(self.folder, self.login, exclusive=False) as database:
             return list(await database.run(statement))
 
     async def queue(self, store: Store, found: Iterable[str]) -> list[Link]:

@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 
-from corpusmith.corpus_io.compression import zstd
+from corpusmith.core.compression import zstd
 from tests.support.crawler import Crawler
 from tests.support.mariadb import MariaDB
 

@@ -3,7 +3,6 @@
 import asyncio
 from pathlib import Path
 
-from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
 from corpusmith.scraper.locating.finder import Scope
@@ -13,6 +12,7 @@ from corpusmith.scraper.rules.reading import read_wrapper
 from corpusmith.scraper.rules.writing import xml_of
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.runner import parameters_for, rows_on, run_wrapper
+from corpusmith.settings.fetching import FetchSettings
 
 
 def page_of(body: str) -> Page:
@@ -40,5 +40,5 @@ def run(steps: str, attributes: str = "", **parameters: str) -> tuple[list[dict]
     """The rows' values, and the warnings."""
     wrapper, rows = written(steps, attributes), []
     interpreter = Interpreter(wrapper, rows.append)
-    asyncio.run(run_wrapper(interpreter, parameters_for(wrapper, parameters), Manners(0, timeout=10), Path()))
+    asyncio.run(run_wrapper(interpreter, parameters_for(wrapper, parameters), FetchSettings(0, timeout=10), Path()))
     return [row.values for row in rows], interpreter.health.warnings()

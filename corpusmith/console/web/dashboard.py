@@ -7,12 +7,12 @@ from aiohttp import web
 
 from corpusmith.console.locate import Target
 from corpusmith.console.web.metrics import CONTENT_TYPE, prometheus_text
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.inspection import inspect
-from corpusmith.corpus_io.outcomes import meaning_of
+from corpusmith.core.errors import UsageError
+from corpusmith.core.outcomes import meaning_of
+from corpusmith.corpus_io.state.inspection import inspect
 from corpusmith.crawler.reports.growth import growth_of
 from corpusmith.crawler.reports.statistics import Statistics
-from corpusmith.crawler.rules.start_urls import spellings_of
+from corpusmith.settings.start_urls import spellings_of
 
 _CHART_POINTS, _HOSTS_SHOWN = 300, 100
 _COMMANDS = {
@@ -57,9 +57,9 @@ class Dashboard:
         """Runs the command itself, so a resumed crawl is a daemon that outlives this server."""
         control, host = request.match_info["control"], request.query.get("host", "").strip()
         if control.endswith("block") != bool(host) or not host.isprintable():
-            raise WrongCallError("Name the host to block or unblock, and none for the other controls.")
+            raise UsageError("Name the host to block or unblock, and none for the other controls.")
         if host and not spellings_of(host):
-            raise WrongCallError(f'"{host}" is no host name.')
+            raise UsageError(f'"{host}" is no host name.')
         corpus = str(self._target.named_config or self._target.folder.path)
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "corpusmith", *_COMMANDS[control], "--", corpus, *filter(None, [host])),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
+from corpusmith.core.errors import CorpusmithError, UsageError
 
 TOKEN_VARIABLE = "CORPUSMITH_TOKEN"
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
@@ -26,7 +26,7 @@ _HEADERS = {
 def chosen_token() -> str:
     token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
     if not re.fullmatch(r"[\w.~+/=-]{16,500}", token, re.ASCII):
-        raise WrongCallError(f"{TOKEN_VARIABLE} must be 16 to 500 letters, digits or signs of _.~+/=-")
+        raise UsageError(f"{TOKEN_VARIABLE} must be 16 to 500 letters, digits or signs of _.~+/=-")
     return token
 
 

@@ -10,11 +10,11 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from corpusmith.console.web.guard import refusal
-from corpusmith.crawler.rules.manners import Manners
 from corpusmith.scraper.live import openapi
 from corpusmith.scraper.live.describer import open_describer
 from corpusmith.scraper.live.protocol import KINDS, Kind, Question, entry_for, failed_entry
 from corpusmith.scraper.live.service import MAX_BATCH, Service
+from corpusmith.settings.fetching import FetchSettings
 
 _DOCUMENT = "/api/openapi.json"
 _WORKERS = 2  # one slow document does not hold up all the others
@@ -31,8 +31,10 @@ class Live:
     paths = (_DOCUMENT, *(f"/api/{name}/{count}-uri" for name in KINDS for count in ("single", "multi")))
     _service: Service
 
-    def __init__(self, manners: Manners, origins: Collection[str], cache_seconds: float, urls_a_minute: int) -> None:
-        self._manners, self._origins = manners, origins
+    def __init__(
+        self, fetch_settings: FetchSettings, origins: Collection[str], cache_seconds: float, urls_a_minute: int
+    ) -> None:
+        self._fetch_settings, self._origins = fetch_settings, origins
         self._limits = cache_seconds, urls_a_minute
 
     def install(self, app: web.Application) -> None:
@@ -44,7 +46,7 @@ class Live:
             app.router.add_route(method, path, self._answer)
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
-        async with open_describer(self._manners, _WORKERS) as describer:
+        async with open_describer(self._fetch_settings, _WORKERS) as describer:
             with closing(Service(describer, *self._limits)) as self._service:
                 yield
 

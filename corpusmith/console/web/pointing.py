@@ -8,14 +8,14 @@ from aiohttp import web
 from pydantic import ValidationError
 
 from corpusmith.console.web.guard import refusal
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.crawler.client import open_client
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.errors import UsageError
+from corpusmith.fetch.client import open_client
+from corpusmith.page.download import MAX_PAGE_BYTES
 from corpusmith.scraper.pointing.draft import Draft, Saving
 from corpusmith.scraper.pointing.service import Pointing
 from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.vetting import vetted
+from corpusmith.settings.fetching import FetchSettings
 
 _Draft = TypeVar("_Draft", bound=Draft)
 
@@ -23,8 +23,8 @@ _Draft = TypeVar("_Draft", bound=Draft)
 class PointingRoutes:
     _pointing: Pointing
 
-    def __init__(self, projects: Projects, manners: Manners) -> None:
-        self._projects, self._manners = projects, manners
+    def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
+        self._projects, self._fetch_settings = projects, fetch_settings
 
     def install(self, app: web.Application) -> None:
         app.cleanup_ctx.append(self._running)
@@ -37,7 +37,7 @@ class PointingRoutes:
             app.router.add_post(f"/api/pointing/{name}", handler)
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
-        async with open_client(self._manners) as client:
+        async with open_client(self._fetch_settings) as client:
             self._pointing = Pointing(client)
             yield
 
@@ -57,7 +57,7 @@ class PointingRoutes:
     async def _save(self, request: web.Request) -> web.Response:
         saving = await _sent(request, Saving)
         stored = StoredWrapper(Project(self._projects, saving.project), saving.wrapper)
-        xml = vetted(await self._pointing.xml_for(saving), stored, self._manners)
+        xml = vetted(await self._pointing.xml_for(saving), stored, self._fetch_settings)
         if stored.path.exists() and not saving.replace:
             return refusal(409, f"There is already a wrapper {stored}.")
         stored.save(xml)
@@ -70,4 +70,4 @@ async def _sent(request: web.Request, kind: type[_Draft]) -> _Draft:
         return kind.model_validate_json(await request.read())
     except ValidationError as error:
         first = error.errors()[0]
-        raise WrongCallError(f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.") from None
+        raise UsageError(f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.") from None

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from aiohttp import web
 
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
-from corpusmith.corpus_io.extras import require
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.corpus_io.search.query import parse_query
-from corpusmith.corpus_io.spreadsheet import csv_lines
+from corpusmith.core.counters import Count
+from corpusmith.core.errors import CorpusmithError, UsageError, require
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.tools.search.query import parse_query
+from corpusmith.tools.spreadsheet import csv_lines
 
 if TYPE_CHECKING:
-    from corpusmith.corpus_io.search.finder import Finder
+    from corpusmith.tools.search.finder import Finder
 
 _HITS_A_PAGE, _LINES_A_PAGE, _CONTEXT_CHARACTERS = 10, 100, 70
 _LAST_OFFSET, _LINES_IN_CSV = 10_000, 100_000
@@ -53,13 +53,13 @@ class Searching:
 
         def go_on(pages: int) -> None:
             if self._is_ending or request.transport is None or time.monotonic() > deadline:
-                raise WrongCallError(
+                raise UsageError(
                     f"This takes too long: {pages:,} pages were read. Narrow the query, or use the command."
                 )
 
         found = finder.concordance(query, _CONTEXT_CHARACTERS, go_on, is_exact=is_exact)
         if as_csv:
-            from corpusmith.corpus_io.search.finder import ConcordanceLine
+            from corpusmith.tools.search.finder import ConcordanceLine
 
             rows = csv_lines(ConcordanceLine._fields, islice(found, _LINES_IN_CSV))
             text = await asyncio.to_thread("\r\n".join, rows)
@@ -75,7 +75,7 @@ class Searching:
         """Raises 202 with the progress while there is none that may be used."""
         require("search")
         manifest = self._folder.manifest()
-        ever_stored = manifest.counters.get("pages", 0)
+        ever_stored = manifest.count(Count.PAGES)
         corpus = ever_stored, ever_stored - manifest.stored_pages
         if corpus != self._covers and not self._catching_up:
             self._catching_up = asyncio.create_task(asyncio.to_thread(self._catch_up, corpus))
@@ -90,8 +90,8 @@ class Searching:
         raise web.HTTPAccepted(text='{"indexed": %d, "of": %d}' % self._progress, content_type="application/json")  # noqa: UP031
 
     def _catch_up(self, corpus: tuple[int, int]) -> None:
-        from corpusmith.corpus_io.search.finder import Finder
-        from corpusmith.corpus_io.search.index import SearchIndex
+        from corpusmith.tools.search.finder import Finder
+        from corpusmith.tools.search.index import SearchIndex
 
         def note(done: int, total: int) -> None:
             if self._is_ending:
@@ -108,5 +108,5 @@ class Searching:
 def _offset(request: web.Request) -> int:
     text = request.query.get("offset", "0")
     if not (text.isdecimal() and len(text) < 10 and int(text) <= _LAST_OFFSET):
-        raise WrongCallError(f"The offset must be from 0 to {_LAST_OFFSET:,}. Narrow the query, or use the command.")
+        raise UsageError(f"The offset must be from 0 to {_LAST_OFFSET:,}. Narrow the query, or use the command.")
     return int(text)

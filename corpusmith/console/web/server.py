@@ -21,9 +21,9 @@ from corpusmith.console.web.pointing import PointingRoutes
 from corpusmith.console.web.searching import Searching
 from corpusmith.console.web.stored_pages import StoredPages
 from corpusmith.console.web.tables import ProjectRoutes
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.errors import CorpusmithError
 from corpusmith.scraper.projects.folder import Projects
+from corpusmith.settings.fetching import FetchSettings
 
 _USUAL_PORT = 8350
 _STATIC = Path(__file__).with_name("static")
@@ -36,15 +36,15 @@ def run(
     names: Collection[str],
     live: Live,
     projects: Projects,
-    manners: Manners,
+    fetch_settings: FetchSettings,
 ) -> None:
     guard = Guard(chosen_token(), {*LOOPBACK_NAMES, address.lower(), *names}, {"/", *live.paths})
     with _listen(address, port) as listener:
-        uvloop.run(_serve(_application(target, guard, live, projects, manners), listener, guard.token))
+        uvloop.run(_serve(_application(target, guard, live, projects, fetch_settings), listener, guard.token))
 
 
 def _application(
-    target: Target | None, guard: Guard, live: Live, projects: Projects, manners: Manners
+    target: Target | None, guard: Guard, live: Live, projects: Projects, fetch_settings: FetchSettings
 ) -> web.Application:
     async def front_page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_STATIC / "index.html")
@@ -55,8 +55,8 @@ def _application(
     app = web.Application()
     guard.install(app)
     live.install(app)
-    ProjectRoutes(projects, manners).install(app)
-    PointingRoutes(projects, manners).install(app)
+    ProjectRoutes(projects, fetch_settings).install(app)
+    PointingRoutes(projects, fetch_settings).install(app)
     app.add_routes([web.get("/", front_page), web.get("/api/views", views), web.static("/static", _STATIC)])
     for part in (Dashboard(target), Searching(target.folder), StoredPages(target.folder)) if target else ():
         part.install(app)

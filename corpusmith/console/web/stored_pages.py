@@ -6,11 +6,11 @@ from typing import Any
 
 from aiohttp import web
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.corpus_io.reader import Corpus, Record
-from corpusmith.crawler.page.download import UnreadableError
-from corpusmith.crawler.rules.start_urls import spellings_of
+from corpusmith.core.errors import UsageError
+from corpusmith.core.failures import PageError
+from corpusmith.corpus_io.files.corpus import Corpus, Record
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.settings.start_urls import spellings_of
 
 # A source is somebody else's code: it must never run on our origin, where the token is.
 _INERT = {"Content-Disposition": 'attachment; filename="original.txt"', "Content-Security-Policy": "sandbox"}
@@ -33,9 +33,9 @@ class StoredPages:
     def _find(self, request: web.Request) -> Record:
         typed = request.query.get("url", "")
         if not (urls := spellings_of(typed)):
-            raise WrongCallError(f'"{typed[:200]}" is no http or https URL.')
+            raise UsageError(f'"{typed[:200]}" is no http or https URL.')
         if not (page := next(filter(None, map(self._corpus.get, urls)), None)):
-            raise WrongCallError(f"{urls[-1]} is not in the corpus. `corpusmith why` tells what became of it.")
+            raise UsageError(f"{urls[-1]} is not in the corpus. `corpusmith why` tells what became of it.")
         return page
 
 
@@ -57,12 +57,12 @@ def _described(page: Record) -> dict[str, Any]:
 
 def _kept_and_dropped(page: Record) -> list[tuple[str, bool]]:
     """Every block of text in its order. The stored text says what was kept, as the extractor may have changed."""
-    from corpusmith.crawler.page.main_text import judge_blocks
-    from corpusmith.crawler.page.tree import parse_html
+    from corpusmith.page.main_text import judge_blocks
+    from corpusmith.page.tree import parse_html
 
     try:
         blocks = judge_blocks(parse_html(page.original())) if "html" in page.media_type else []
-    except UnreadableError:  # stored under other limits
+    except PageError:  # stored under other limits
         blocks = []
     unplaced, kept = Counter(page.paragraphs), set()
     # Of two blocks with one text, the one that the extractor would keep comes first.

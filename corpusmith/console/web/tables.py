@@ -8,9 +8,7 @@ from urllib.parse import quote
 from aiohttp import web
 
 from corpusmith.console.web.guard import refusal
-from corpusmith.corpus_io.errors import BusyError, NotThereError, WrongCallError
-from corpusmith.corpus_io.tables import Refresh
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.errors import BusyError, NotFoundError, UsageError
 from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
 from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh_as_json
@@ -18,6 +16,8 @@ from corpusmith.scraper.projects.schedule import Refresher
 from corpusmith.scraper.projects.summary import summaries
 from corpusmith.scraper.projects.vetting import vetted
 from corpusmith.scraper.rules.attribute_kinds import age_in
+from corpusmith.scraper.tables import Refresh
+from corpusmith.settings.fetching import FetchSettings
 
 _WRAPPER = "/api/projects/{project}/{wrapper}"
 _OWN_NAMES = ("token", "record", "refresh", "format", "start", "limit", "max-age", "wait")
@@ -26,8 +26,12 @@ _USUAL_ROWS, _MOST_ROWS, _REFRESHES_SHOWN, _CHUNK_CHARACTERS = 1000, 10_000, 50,
 
 
 class ProjectRoutes:
-    def __init__(self, projects: Projects, manners: Manners) -> None:
-        self.projects, self.manners, self.refresher = projects, manners, Refresher(projects, manners)
+    def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
+        self.projects, self.fetch_settings, self.refresher = (
+            projects,
+            fetch_settings,
+            Refresher(projects, fetch_settings),
+        )
 
     def install(self, app: web.Application) -> None:
         app.cleanup_ctx.append(self._running)
@@ -83,7 +87,7 @@ class ProjectRoutes:
 
     async def _save(self, request: web.Request) -> web.Response:
         stored = self._stored(request)
-        xml = vetted(await request.read(), stored, self.manners)
+        xml = vetted(await request.read(), stored, self.fetch_settings)
         if request.query.get("check", "no") != "no":
             return web.json_response({"message": "The wrapper is valid."})
         stored.save(xml)
@@ -112,14 +116,14 @@ class ProjectRoutes:
     async def _rows(self, request: web.Request) -> web.StreamResponse:
         stored, given, number = self._stored(request), _parameters(request), _number(request, "refresh")
         if (form := request.query.get("format", "json").lower()) not in ("json", *_TYPES):
-            raise WrongCallError("format must be json, jsonl or csv.")
+            raise UsageError("format must be json, jsonl or csv.")
         start, limit, max_age = _number(request, "start") or 0, _number(request, "limit"), _max_age(request)
         made = None
         if number is not None:
             made = await chosen_refresh(stored, number, given)
         elif max_age is None:
             # Without a maximum age any good refresh will do, but the first lookup has to make one.
-            with suppress(NotThereError):
+            with suppress(NotFoundError):
                 made = await chosen_refresh(stored, None, given)
         if (made := made or await _result_of(self.refresher.begin(stored, given, max_age))).error:
             return refusal(502, made.error)
@@ -156,7 +160,7 @@ def _parameters(request: web.Request) -> dict[str, str]:
 
 def _number(request: web.Request, name: str) -> int | None:
     if (text := request.query.get(name)) is not None and not (text.isdecimal() and len(text) < 19):
-        raise WrongCallError(f"{name} must be a whole number.")
+        raise UsageError(f"{name} must be a whole number.")
     return None if text is None else int(text)
 
 
@@ -164,4 +168,4 @@ def _max_age(request: web.Request) -> float | None:
     try:
         return age_in(request.query["max-age"]) if "max-age" in request.query else None
     except ValueError as error:
-        raise WrongCallError(f"In max-age, {error}.") from None
+        raise UsageError(f"In max-age, {error}.") from None

@@ -7,18 +7,25 @@ from pathlib import Path
 import uvloop
 
 from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import counted, say, tell
+from corpusmith.console.terminal import say, tell
 from corpusmith.console.wrappers.showing import outline_lines, print_row
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.display import counted
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.failures import PageError
 from corpusmith.scraper.locating.page import Page
 from corpusmith.scraper.rules.elements import PAGE
 from corpusmith.scraper.rules.reading import load_wrapper
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.rows import Row
-from corpusmith.scraper.running.runner import manners_for, open_windows, parameters_for, run_on_corpus, run_wrapper
+from corpusmith.scraper.running.runner import (
+    fetch_settings_for,
+    open_windows,
+    parameters_for,
+    run_on_corpus,
+    run_wrapper,
+)
 from corpusmith.scraper.running.windows import showing
+from corpusmith.settings.fetching import FetchSettings
 
 _TABS = 4
 
@@ -27,18 +34,20 @@ def check_file(file: Path) -> None:
     say("\n".join(outline_lines(load_wrapper(file))))
 
 
-def run_file(file: Path, given: Mapping[str, str], as_json: bool, manners: Manners) -> None:
+def run_file(file: Path, given: Mapping[str, str], as_json: bool, fetch_settings: FetchSettings) -> None:
     wrapper = load_wrapper(file)
     interpreter = Interpreter(wrapper, lambda row: print_row(row, interpreter.kinds, as_json))
     try:
-        uvloop.run(run_wrapper(interpreter, parameters_for(wrapper, given), manners, file.absolute().parent))
+        uvloop.run(run_wrapper(interpreter, parameters_for(wrapper, given), fetch_settings, file.absolute().parent))
     except CorpusmithError:
         _warn(interpreter.health.troubles())
         raise
     _conclude(interpreter)
 
 
-def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: bool, manners: Manners) -> None:
+def apply_file(
+    file: Path, typed: Sequence[str], pattern: str | None, as_json: bool, fetch_settings: FetchSettings
+) -> None:
     wrapper, sources = load_wrapper(file), list(map(source_of, typed))
     defaults = {name: default or "" for name, default in wrapper.parameters.items()}
     current, failures = "", 0
@@ -52,7 +61,9 @@ def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: b
         nonlocal current, failures
         async with AsyncExitStack() as stack:
             if urls := [source.url for source in sources if not source.path]:
-                windows = await stack.enter_async_context(open_windows(manners_for(wrapper, manners), urls))
+                windows = await stack.enter_async_context(
+                    open_windows(fetch_settings_for(wrapper, fetch_settings), urls)
+                )
 
             async def fetch(source: Source) -> Page | None:
                 return None if source.path else await windows.page_at(source.url, wrapper.runtime)
@@ -64,10 +75,10 @@ def apply_file(file: Path, typed: Sequence[str], pattern: str | None, as_json: b
                     await run_on_corpus(interpreter, source.path, pattern, defaults)
                     continue
                 try:
-                    if isinstance(fetched, FetchError):
+                    if isinstance(fetched, PageError):
                         raise fetched
                     await interpreter.run(showing(fetched or Page.of(source.read())), defaults)
-                except FetchError as error:
+                except PageError as error:
                     failures += 1
                     tell(f"{source.typed} {error.in_words()}.")
                     continue

@@ -11,7 +11,7 @@ from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.selection import setting_value
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rules.manners import Manners
+    from corpusmith.settings.fetching import FetchSettings
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -67,12 +67,12 @@ def wrapper() -> None:
 @click.option("--browser", is_flag=True, help="Load a URL in Chromium, now and at each run.")
 @fetch_options(delay=1)
 def learn(
-    output: Path, page: str, fields: Pairs, records: Pairs, types: Pairs, browser: bool, manners: "Manners"
+    output: Path, page: str, fields: Pairs, records: Pairs, types: Pairs, browser: bool, fetch_settings: "FetchSettings"
 ) -> None:
     """Learn a wrapper from example values on one page, a URL or a file."""
     from corpusmith.console.wrappers.learning import learn_file
 
-    learn_file(output, page, fields, records, types, "browser" if browser else "http", manners)
+    learn_file(output, page, fields, records, types, "browser" if browser else "http", fetch_settings)
 
 
 @wrapper.command()
@@ -81,14 +81,16 @@ def learn(
 @click.option("--match", "pattern", type=setting_value("Pattern"), metavar="REGEX", help="Only such URLs of a corpus.")
 @json_option
 @fetch_options(delay=1)
-def apply(file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool, manners: "Manners") -> None:
+def apply(
+    file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool, fetch_settings: "FetchSettings"
+) -> None:
     """Read the records on these pages: URLs, files or a corpus folder.
 
     It goes to no other page; `run` does.
     """
     from corpusmith.console.wrappers.applying import apply_file
 
-    apply_file(file, pages, pattern, as_json, manners)
+    apply_file(file, pages, pattern, as_json, fetch_settings)
 
 
 @wrapper.command()
@@ -96,11 +98,11 @@ def apply(file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool
 @_parameters
 @json_option
 @fetch_options(delay=1)
-def run(file: Path, parameters: Pairs, as_json: bool, manners: "Manners") -> None:
+def run(file: Path, parameters: Pairs, as_json: bool, fetch_settings: "FetchSettings") -> None:
     """Carry out all its steps from its start URLs, and print the records."""
     from corpusmith.console.wrappers.applying import run_file
 
-    run_file(file, dict(parameters), as_json, manners)
+    run_file(file, dict(parameters), as_json, fetch_settings)
 
 
 @wrapper.command()
@@ -145,12 +147,17 @@ def list_wrappers(as_json: bool, folder: Path | None) -> None:
 @projects_option
 @fetch_options(delay=1)
 def refresh(
-    name: str, parameters: Pairs, max_age: float | None, as_json: bool, folder: Path | None, manners: "Manners"
+    name: str,
+    parameters: Pairs,
+    max_age: float | None,
+    as_json: bool,
+    folder: Path | None,
+    fetch_settings: "FetchSettings",
 ) -> None:
     """Run a wrapper, or all of a project, and store the rows as a new refresh."""
     from corpusmith.console.wrappers import storing
 
-    storing.refresh_named(folder, name, dict(parameters), max_age, as_json, manners)
+    storing.refresh_named(folder, name, dict(parameters), max_age, as_json, fetch_settings)
 
 
 @wrapper.command()

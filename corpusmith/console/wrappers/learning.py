@@ -10,13 +10,13 @@ from typing import Any
 import uvloop
 
 from corpusmith.console.sources import Source, source_of
-from corpusmith.console.terminal import counted, say, tell
+from corpusmith.console.terminal import say, tell
 from corpusmith.console.wrappers.showing import outline_lines
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
-from corpusmith.corpus_io.folder import replace_file
-from corpusmith.corpus_io.xml_file import xml_bytes
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.display import counted
+from corpusmith.core.errors import CorpusmithError, UsageError
+from corpusmith.core.failures import PageError
+from corpusmith.core.xml_file import xml_bytes
+from corpusmith.corpus_io.files.folder import replace_file
 from corpusmith.scraper.learning.cutting import squeezed
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
@@ -28,27 +28,28 @@ from corpusmith.scraper.rules.elements import Pages, Start, Wrapper
 from corpusmith.scraper.rules.templates import as_template
 from corpusmith.scraper.rules.writing import xml_of
 from corpusmith.scraper.running.runner import open_windows, rows_on
+from corpusmith.settings.fetching import FetchSettings
 
 Pairs = Sequence[tuple[str, str]]
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 2000, 20_000
 
 
 def learn_file(
-    output: Path, typed: str, fields: Pairs, records: Pairs, types: Pairs, runtime: str, manners: Manners
+    output: Path, typed: str, fields: Pairs, records: Pairs, types: Pairs, runtime: str, fetch_settings: FetchSettings
 ) -> None:
     earlier = xml_bytes(output) if output.is_file() else b""
     if earlier.strip() and not re.search(rb"(?i)<wrapper[\s>]", earlier[:5000].replace(b"\0", b"")):
-        raise WrongCallError(f"{output} exists and is no wrapper. Name the new wrapper's file first, then the page.")
+        raise UsageError(f"{output} exists and is no wrapper. Name the new wrapper's file first, then the page.")
     examples = _examples(fields)
     corrections = _corrections(examples, records, types)
     source = source_of(typed)
-    page = uvloop.run(_load(source, runtime, manners))
+    page = uvloop.run(_load(source, runtime, fetch_settings))
     picks, missing = picks_for(page, examples, {name for name in corrections if "record" in corrections[name]})
     for name, value in missing:
         tell(f'The value "{value[:80]}" of {name} is not in the text of {typed}.')
     if not picks:
         advice = " If scripts fill the page, try --browser." * (runtime == "http" and not source.path)
-        raise WrongCallError(f"No wrapper was written. Copy the values as the page shows them.{advice}")
+        raise UsageError(f"No wrapper was written. Copy the values as the page shows them.{advice}")
     steps = paged(learn(Scope(page.root), [replace(pick, **corrections.get(pick.name, {})) for pick in picks]), page)
     starts = [] if source.path else [Start(url=as_template(source.url))]
     wrapper = Wrapper.model_validate({"runtime": runtime, "children": (*starts, *steps)})
@@ -71,7 +72,7 @@ def learn_file(
 
 def _examples(fields: Pairs) -> dict[str, list[str]]:
     if len(fields) > _MOST_EXAMPLES or any(len(value) > _LONGEST_EXAMPLE for _, value in fields):
-        raise WrongCallError(f"Give at most {_MOST_EXAMPLES} values, of at most {_LONGEST_EXAMPLE:,} characters.")
+        raise UsageError(f"Give at most {_MOST_EXAMPLES} values, of at most {_LONGEST_EXAMPLE:,} characters.")
     examples = defaultdict(list)
     for name, value in fields:
         examples[kinds.typed(kinds.Name, name, "--field")].append(value)
@@ -88,15 +89,15 @@ def _corrections(examples: dict[str, list[str]], records: Pairs, types: Pairs) -
     for name, text in types:
         corrections[kinds.typed(kinds.Name, name, "--type")]["type"] = kinds.typed(kinds.Type, text, "--type")
     if unknown := corrections.keys() - examples.keys():
-        raise WrongCallError(f'There is no --field "{min(unknown)}".')
+        raise UsageError(f'There is no --field "{min(unknown)}".')
     return dict(corrections)
 
 
-async def _load(source: Source, runtime: str, manners: Manners) -> Page:
+async def _load(source: Source, runtime: str, fetch_settings: FetchSettings) -> Page:
     try:
         if source.path:
             return Page.of(source.read())
-        async with open_windows(manners, [source.url]) as windows:
+        async with open_windows(fetch_settings, [source.url]) as windows:
             return await windows.page_at(source.url, runtime)
-    except FetchError as error:
+    except PageError as error:
         raise CorpusmithError(f"{source.typed} {error.in_words()}.") from None

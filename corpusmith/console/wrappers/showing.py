@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from corpusmith.console.terminal import counted, say, say_json, shortened
-from corpusmith.corpus_io.tables import Refresh
+from corpusmith.console.terminal import say, say_json
+from corpusmith.core.display import counted, shortened
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.outline import Kind, kinds_of
 from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.tables import Refresh
 
 _SAMPLES, _SAMPLE_LENGTH = 3, 70
 

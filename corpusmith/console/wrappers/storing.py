@@ -8,33 +8,34 @@ from pathlib import Path
 import click
 import uvloop
 
-from corpusmith.console.config_file import load_mysql
-from corpusmith.console.terminal import counted, exit_on_signals, harmless, progress_bar, say, say_json, tell
+from corpusmith.console.terminal import exit_on_signals, progress_bar, say, say_json, tell
 from corpusmith.console.wrappers.showing import refresh_lines
-from corpusmith.corpus_io.errors import CorpusmithError, NotThereError, WrongCallError
-from corpusmith.corpus_io.folder import replacing
-from corpusmith.corpus_io.tables import Refresh
-from corpusmith.corpus_io.xml_file import xml_bytes
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.display import counted, harmless
+from corpusmith.core.errors import CorpusmithError, NotFoundError, UsageError
+from corpusmith.core.xml_file import xml_bytes
+from corpusmith.corpus_io.files.folder import replacing
 from corpusmith.scraper.projects.exporting import chosen_kind, lines_of, rows_of
 from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh, refresh_as_json
 from corpusmith.scraper.projects.summary import summaries
 from corpusmith.scraper.rules.reading import read_wrapper
 from corpusmith.scraper.running.runner import starts_of
+from corpusmith.scraper.tables import Refresh
+from corpusmith.settings.fetching import FetchSettings
+from corpusmith.settings.xml import load_mysql
 
 
 def _wrappers(folder: Path | None, name: str) -> list[StoredWrapper]:
     project, _, own = name.partition("/")
     found = Project(Projects(folder), project)
     if not (wrappers := [StoredWrapper(found, own).existing()] if own else found.wrappers()):
-        raise NotThereError(f'There is no project "{project}" with wrappers in {found.projects.path}.')
+        raise NotFoundError(f'There is no project "{project}" with wrappers in {found.projects.path}.')
     return wrappers
 
 
 def _wrapper(folder: Path | None, name: str) -> StoredWrapper:
     if len(wrappers := _wrappers(folder, name)) > 1:
-        raise WrongCallError(f"Name one wrapper: {', '.join(map(str, wrappers))}.")
+        raise UsageError(f"Name one wrapper: {', '.join(map(str, wrappers))}.")
     return wrappers[0]
 
 
@@ -44,9 +45,9 @@ def add(folder: Path | None, file: Path, name: str, mysql: Path | None, force: b
     for start in starts_of(read_wrapper(xml, file.name)):
         if start.corpus and not Path(start.corpus).expanduser().is_absolute():
             whole = file.absolute().parent / start.corpus
-            raise WrongCallError(f'In a project, {start} needs the whole path of its corpus: corpus="{whole}".')
+            raise UsageError(f'In a project, {start} needs the whole path of its corpus: corpus="{whole}".')
     if stored.path.exists() and not force and stored.xml() != xml:
-        raise WrongCallError(f"There is already a wrapper {stored}. Name another, or replace it with --force.")
+        raise UsageError(f"There is already a wrapper {stored}. Name another, or replace it with --force.")
     if mysql:
         uvloop.run(stored.project.use_mysql(load_mysql(mysql)))
     stored.save(xml)
@@ -68,7 +69,12 @@ def show_all(folder: Path | None, as_json: bool) -> None:
 
 
 def refresh_named(
-    folder: Path | None, name: str, given: Mapping[str, str], max_age: float | None, as_json: bool, manners: Manners
+    folder: Path | None,
+    name: str,
+    given: Mapping[str, str],
+    max_age: float | None,
+    as_json: bool,
+    fetch_settings: FetchSettings,
 ) -> None:
     exit_on_signals()
     wrappers, failed = _wrappers(folder, name), []
@@ -78,7 +84,7 @@ def refresh_named(
             if (own := given if is_named else _own(stored, given)) is None:
                 tell(f"{stored} is left out, as it needs a --param.")
                 continue
-            made = _refresh(stored, own, max_age, manners)
+            made = _refresh(stored, own, max_age, fetch_settings)
         except CorpusmithError as error:
             if is_named:
                 raise
@@ -98,11 +104,13 @@ def _own(stored: StoredWrapper, given: Mapping[str, str]) -> dict[str, str] | No
     return None if None in values.values() else {name: str(value) for name, value in values.items()}
 
 
-def _refresh(stored: StoredWrapper, given: Mapping[str, str], max_age: float | None, manners: Manners) -> Refresh:
+def _refresh(
+    stored: StoredWrapper, given: Mapping[str, str], max_age: float | None, fetch_settings: FetchSettings
+) -> Refresh:
     if stored.is_refreshing:
         tell(f"{stored} is being refreshed. Waiting for that to end.")
     with progress_bar(f"Reading the rows of {stored}", None) as advance:
-        return uvloop.run(refresh(stored, given, manners, max_age, advance))
+        return uvloop.run(refresh(stored, given, fetch_settings, max_age, advance))
 
 
 def _say(made: Refresh, prefix: str = "") -> None:

@@ -8,21 +8,22 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from corpusmith.corpus_io import binding, hosts
-from corpusmith.corpus_io.cluster import roster
-from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
+from corpusmith.core.counters import Count
+from corpusmith.core.exchanges import Exchange
+from corpusmith.core.records import Document, Series
+from corpusmith.core.visits import Batch, ClaimedHost, CommitResult, ReleasedHost
+from corpusmith.corpus_io.cluster import membership
+from corpusmith.corpus_io.cluster.heartbeat import EndedError, Heartbeat
 from corpusmith.corpus_io.database.base import Database, MySQLLogin
 from corpusmith.corpus_io.database.mysql import MySQL
-from corpusmith.corpus_io.duplicates import Sift, Sifted
-from corpusmith.corpus_io.erasure import Amendment
-from corpusmith.corpus_io.folder import CorpusFolder
-from corpusmith.corpus_io.hosts import Unclaimed
-from corpusmith.corpus_io.manifest import Manifest
-from corpusmith.corpus_io.records import Document, Series
-from corpusmith.corpus_io.store import Store
-from corpusmith.corpus_io.warc import Exchange
-from corpusmith.corpus_io.work import Batch, ClaimedHost, Receipt, ReleasedHost
-from corpusmith.corpus_io.writer import CorpusWriter
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.corpus_io.files.writer import CorpusWriter
+from corpusmith.corpus_io.state import hosts, leases, sessions
+from corpusmith.corpus_io.state.duplicates import Deduplicate, Deduplicated
+from corpusmith.corpus_io.state.erasure import Amendment
+from corpusmith.corpus_io.state.hosts import Unclaimed
+from corpusmith.corpus_io.state.store import Store
 
 _TOLERATED_SHARE = 1.2
 # For the difference between the nodes' clocks.
@@ -37,26 +38,28 @@ class _OvertakenError(Exception):
 class NodeStore(Store):
     is_shared = True
 
-    def __init__(self, folder: CorpusFolder, database: Database, state: Manifest, file_size: int, pulse: Pulse) -> None:
+    def __init__(
+        self, folder: CorpusFolder, database: Database, state: Manifest, file_size: int, heartbeat: Heartbeat
+    ) -> None:
         super().__init__(folder, database, Manifest(counters=state.counters), CorpusWriter(folder, {}, file_size))
-        self._pulse, self._epoch = pulse, pulse.epoch
+        self._heartbeat, self._epoch = heartbeat, heartbeat.epoch
         self._last_numbers = {
             series: series.number_of((series.among(state.lengths) or [""])[-1]) or 0 for series in Series
         }
         self._visited = self._being_visited = 0
 
-    async def commit(self, batch: Batch, amendments: Sequence[Amendment] = ()) -> Receipt:
+    async def commit(self, batch: Batch, amendments: Sequence[Amendment] = ()) -> CommitResult:
         """Files are written outside the cluster's lock, and written again in the rare case that this was in vain."""
         while True:
             self._writer.mark()
             try:
-                receipt = await super().commit(batch, amendments)
+                committed = await super().commit(batch, amendments)
             except _OvertakenError:
                 await self._read(lambda: self._database.run("ROLLBACK"))
                 await asyncio.to_thread(self._writer.take_back)
             else:
                 self._visited += _visited_in(batch)
-                return receipt
+                return committed
 
     async def allowance(self, max_pages: int, kept: int, wanted: int) -> int:
         """How many pages this node may fetch in its life: `kept`, and up to `wanted` if others leave that."""
@@ -66,7 +69,7 @@ class NodeStore(Store):
                 "SELECT COALESCE(SUM(Allowance - Visited), 0), COUNT(*) + 1 FROM CrawlNode "
                 f"WHERE NOT IsEnded AND Epoch <> {self._epoch:d}"
             )
-            free = max_pages - self.count("visited") - int(promised) - (kept - self._visited)
+            free = max_pages - self.count(Count.VISITED) - int(promised) - (kept - self._visited)
             granted = kept + max(min(wanted - kept, math.ceil(free / nodes)), 0)
             await self._database.run("UPDATE CrawlNode SET Allowance = ? WHERE Epoch = ?", [granted, self._epoch])
             return int(granted)
@@ -85,7 +88,7 @@ class NodeStore(Store):
     async def _write(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[str, int]:
         for series, count in self._writer.files_needed(documents, exchanges).items():
             self._writer.give_numbers(series, await self._transact(partial(self._lease_numbers, series, count)))
-        await self._pulse.until_valid()
+        await self._heartbeat.until_valid()
         return await super()._write(documents, exchanges)
 
     async def _lease_numbers(self, series: Series, count: int) -> range:
@@ -97,14 +100,14 @@ class NodeStore(Store):
         )
         return numbers
 
-    async def _confirmed(self, sifted: Sifted, sift: Sift, batch: Batch) -> Sifted:
-        if sifted.pages_before != self.count("pages"):
-            current = await sift(self.count("pages"))
-            if current.documents != sifted.documents:
+    async def _confirmed(self, deduplicated: Deduplicated, deduplicate: Deduplicate, batch: Batch) -> Deduplicated:
+        if deduplicated.pages_before != self.count(Count.PAGES):
+            current = await deduplicate(self.count(Count.PAGES))
+            if current.documents != deduplicated.documents:
                 raise _OvertakenError
-            sifted = current
+            deduplicated = current
         self._being_visited = _visited_in(batch)
-        return sifted
+        return deduplicated
 
     async def _claim(self, released: Sequence[ReleasedHost], room: int) -> tuple[list[ClaimedHost], Unclaimed]:
         """No more than this node's share of the hosts that have work."""
@@ -117,15 +120,15 @@ class NodeStore(Store):
         claimed, unclaimed = await hosts.claim(database, max(min(room, share - held), 0))
         await database.insert("HostLease", "DomainID, Epoch", ((host.id, self._epoch) for host in claimed))
         self.surplus_hosts = held - share if held > _TOLERATED_SHARE * share + 1 else 0
-        self.quiet_since = await roster.last_loss(database)
+        self.quiet_since = await leases.last_loss(database)
         return claimed, unclaimed
 
     async def _announce(self) -> None:
         """The coordinator writes the manifest, which a node that wakes late would set back."""
 
     async def _sequenced(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
-        await roster.take_turn(self._database)
-        self.state = Manifest(counters=await binding.read_counters(self._database))
+        await membership.take_turn(self._database)
+        self.state = Manifest(counters=await sessions.read_counters(self._database))
         await self._recorded_sequence(lock="")
         self._being_visited = 0
         result = await work()
@@ -152,12 +155,12 @@ def _visited_in(batch: Batch) -> int:
 
 @asynccontextmanager
 async def open_node_store(
-    folder: CorpusFolder, login: MySQLLogin, file_size: int, pulse: Pulse
+    folder: CorpusFolder, login: MySQLLogin, file_size: int, heartbeat: Heartbeat
 ) -> AsyncIterator[NodeStore]:
-    database = MySQL(login, pulse.epoch)
+    database = MySQL(login, heartbeat.epoch)
     try:
         await database.connect(exclusive=True)
-        await binding.require_bound(database, folder)
-        yield NodeStore(folder, database, await binding.committed_state(database), file_size, pulse)
+        await sessions.require_bound(database, folder)
+        yield NodeStore(folder, database, await sessions.committed_state(database), file_size, heartbeat)
     finally:
         await database.close()

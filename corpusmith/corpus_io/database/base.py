@@ -10,7 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from corpusmith.corpus_io.errors import CorpusmithError
+from corpusmith.core.errors import CorpusmithError
 
 SCHEMA_VERSION = 3
 """Of schema.sql."""

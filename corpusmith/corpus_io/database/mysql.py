@@ -11,9 +11,9 @@ from typing import Any
 import aiomysql
 from pymysql.constants import CR, ER
 
+from corpusmith.core.urls import signed_hash
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, DatabaseError, MySQLLogin, Row
 from corpusmith.corpus_io.database.mysql_connection import open_connection
-from corpusmith.corpus_io.urls import signed_hash
 
 _CONNECT_SECONDS, _SILENCE_SECONDS = 10, 1800
 # The server needs a moment to notice that a killed crawler is gone.

@@ -16,14 +16,14 @@ from typing import Any
 
 import uvloop
 
-from corpusmith.corpus_io import binding
+from corpusmith.core.errors import CorpusmithError, UsageError
+from corpusmith.core.process import available_cores, collect_rarely
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.state import sessions
 from corpusmith.crawler.cluster.node import Assignment, Node
-from corpusmith.crawler.garbage import collect_rarely
 from corpusmith.crawler.reports.activity import Order, standing_order
-from corpusmith.crawler.rules.settings import Settings, available_cores
+from corpusmith.settings.model import Settings
 
 _START_SECONDS, _CONNECT_SECONDS, _FILE_SECONDS = 120, 5, 5
 # A node's work is done by its worker processes, which Ray does not see. It only has to be spread.
@@ -47,7 +47,7 @@ class NodeActor:
         """Where this node runs, or why it cannot."""
 
         async def connect() -> None:
-            async with binding.connected(folder, login, exclusive=False):
+            async with sessions.connected(folder, login, exclusive=False):
                 pass
 
         place = Place(socket.gethostname(), os.getpid(), available_cores())
@@ -145,7 +145,7 @@ async def _check_all(nodes: Nodes, login: MySQLLogin, folder: CorpusFolder) -> N
         while (place := await nodes.place_of(index, login)) is None:
             await asyncio.sleep(0.5)
         if isinstance(place, str):
-            raise WrongCallError(place)
+            raise UsageError(place)
 
     checks = asyncio.gather(*map(check, range(len(nodes))))
     deadline = time.monotonic() + _START_SECONDS
@@ -188,7 +188,7 @@ def _reach(address: str) -> None:
     """Ray itself would try for minutes."""
     host, _, port = address.rpartition(":")
     if "://" in address or not (host and port.isdecimal() and int(port) < 65536):
-        raise WrongCallError("--ray must be the HOST:PORT that `ray start --head` printed, or auto.")
+        raise UsageError("--ray must be the HOST:PORT that `ray start --head` printed, or auto.")
     try:
         socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
     except OSError as error:

@@ -11,18 +11,18 @@ from urllib.request import getproxies_environment
 
 from pydantic import ByteSize
 
-from corpusmith.corpus_io.cluster.roster import Member, Roster
+from corpusmith.core import clock
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.visits import Parked
+from corpusmith.corpus_io.cluster.membership import Member, Membership
 from corpusmith.corpus_io.database.base import DatabaseAwayError
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.work import Parked
-from corpusmith.crawler import clock
+from corpusmith.corpus_io.state.store import Store
 from corpusmith.crawler.cluster.actors import Nodes, Place
 from corpusmith.crawler.cluster.node import Assignment
-from corpusmith.crawler.history import History
-from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, State, database_note
-from corpusmith.crawler.reports.monitor import HOSTS_SHOWN, URLS_SHOWN
-from corpusmith.crawler.rules.settings import Settings
-from corpusmith.crawler.scheduler import end_of_patience
+from corpusmith.crawler.engine.monitor import HOSTS_SHOWN, URLS_SHOWN
+from corpusmith.crawler.frontier.scheduler import end_of_patience
+from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, History, State, database_note
+from corpusmith.settings.model import Settings
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +47,12 @@ class _Seat:
 
 
 class Cluster:
-    def __init__(self, settings: Settings, nodes: Nodes, roster: Roster, history: History) -> None:
+    def __init__(self, settings: Settings, nodes: Nodes, store: Store, history: History) -> None:
+        membership = Membership(store.folder, store.database)
         assert settings.login
         self._away_because = ""
         self._settings, self._login = settings, settings.login
-        self._nodes, self._roster, self._history = nodes, roster, history
+        self._nodes, self._membership, self._history = nodes, membership, history
         self._seats = [_Seat(index) for index in range(len(nodes))]
         self._members: list[Member] = []
         self._is_stopping = self._is_finished = False
@@ -59,14 +60,14 @@ class Cluster:
 
     @property
     def database_outage(self) -> str:
-        return self._roster.silence or self._away_because
+        return self._membership.silence or self._away_because
 
     def stop(self) -> None:
         self._is_stopping = True
 
     async def run(self) -> Activity:
         """Until there is nothing more to do, or `stop` is called."""
-        skew = await self._roster.server_time() - clock.now()
+        skew = await self._membership.server_time() - clock.now()
         self._history = History(self._history.quiet_since + skew, self._history.resumed_at + skew)
         try:
             parked = await self._coordinate(skew)
@@ -77,7 +78,9 @@ class Cluster:
         if self._failure:
             raise self._failure
         if self._is_finished:
-            return Activity(State.FINISHED, self._settings.limit_reached(self._roster.state.counters), parked=parked)
+            return Activity(
+                State.FINISHED, self._settings.limit_reached(self._membership.state.counters), parked=parked
+            )
         return Activity(State.STOPPED, RESUME_NOTE, parked=parked)
 
     def activity(self) -> Activity:
@@ -100,7 +103,7 @@ class Cluster:
                 self._away_because = ""
                 if self._is_stopping and not self._members:
                     await self._cut_a_last_time()
-                    return await self._roster.parked_hosts(HOSTS_SHOWN)
+                    return await self._membership.parked_hosts(HOSTS_SHOWN)
             except DatabaseAwayError as error:
                 self._away_because = "" if error.is_contention else str(error)
             await asyncio.sleep(_ROUND_SECONDS)
@@ -110,7 +113,7 @@ class Cluster:
         if lives := {seat.epoch: seat.life for seat in self._seats if seat.life}:
             self._kill_the_living()
             await asyncio.wait(lives.values(), timeout=_DYING_SECONDS)
-            await self._roster.end(lives, are_gone=False)
+            await self._membership.end(lives, are_gone=False)
 
     def _kill_the_living(self) -> None:
         for seat in self._seats:
@@ -118,26 +121,26 @@ class Cluster:
                 self._nodes.restart(seat.index)
 
     async def _round(self, skew: float) -> None:
-        roster = self._roster
-        self._members = await roster.members()
+        membership = self._membership
+        self._members = await membership.members()
         await self._take_over_from_silent()
         for seat in self._seats:
             await self._clear_up_after(seat)
-        await roster.free_addresses(max(self._settings.delay, self._settings.manners.ip_delay))
-        await roster.publish()
+        await membership.free_addresses(max(self._settings.delay, self._settings.fetch_settings.ip_delay))
+        await membership.publish()
         if not (self._is_stopping or any(map(_works, self._seats)) or await self._nodes.has_machines()):
             self._failure = CorpusmithError("Ray has no machine left. Resume to go on; no page is lost.")
             self._is_stopping = True
         if not self._is_stopping:
-            has_work = await roster.has_work(end_of_patience(self._history.resumed_at - skew) + skew)
-            self._is_finished = not has_work or bool(self._settings.limit_reached(roster.state.counters))
+            has_work = await membership.has_work(end_of_patience(self._history.resumed_at - skew) + skew)
+            self._is_finished = not has_work or bool(self._settings.limit_reached(membership.state.counters))
             self._is_stopping |= self._is_finished
-        await (roster.ask_all_to_stop() if self._is_stopping else self._seat_nodes())
-        self._members = await roster.members()
+        await (membership.ask_all_to_stop() if self._is_stopping else self._seat_nodes())
+        self._members = await membership.members()
 
     async def _take_over_from_silent(self) -> None:
         if overdue := {member.epoch: member.name for member in self._members if member.is_overdue}:
-            await self._roster.end(overdue, are_gone=False)
+            await self._membership.end(overdue, are_gone=False)
             log.warning("No word from %s. The other nodes take over.", " and ".join(overdue.values()))
         present = {member.epoch for member in self._members if not member.is_overdue}
         for seat in self._seats:
@@ -155,7 +158,7 @@ class Cluster:
         has_returned = bool(seat.life.exception() or seat.life.result())
         if not has_returned and any(member.epoch == seat.epoch and not member.is_overdue for member in self._members):
             return
-        await self._roster.end([seat.epoch], are_gone=has_returned)
+        await self._membership.end([seat.epoch], are_gone=has_returned)
         if failure := seat.life.exception():
             self._failure, self._is_stopping = self._failure or failure, True
         seat.life, seat.silent_since, seat.ask_at = None, None, clock.now() + _ASK_AGAIN_SECONDS
@@ -175,11 +178,11 @@ class Cluster:
             elif not (seat.asking or seat.life) and clock.now() >= seat.ask_at:
                 seat.asking = asyncio.create_task(self._nodes.place_of(seat.index, self._login))
         for seat, place in ready:
-            seat.epoch = await self._roster.enrol(f"node {seat.index + 1} ({place.machine}, process {place.pid})")
+            seat.epoch = await self._membership.enrol(f"node {seat.index + 1} ({place.machine}, process {place.pid})")
         for seat, place in ready:
             assignment = Assignment(
                 seat.epoch,
-                self._roster.folder,
+                self._membership.folder,
                 self._settings_at(place),
                 self._login,
                 self._history,
@@ -192,7 +195,7 @@ class Cluster:
         settings = self._settings
         neighbours = sum(bool(seat.place and seat.place.machine == place.machine) for seat in self._seats)
         bandwidth = settings.max_bandwidth and ByteSize(max(settings.max_bandwidth // len(self._seats), 1))
-        workers = settings.given_workers or max(place.cores // neighbours, 1)
+        workers = settings.workers or max(place.cores // neighbours, 1)
         return settings.model_copy(update={"given_workers": workers, "max_bandwidth": bandwidth})
 
 

@@ -7,19 +7,19 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from corpusmith.core import clock
+from corpusmith.core.errors import first_error
+from corpusmith.corpus_io.cluster.heartbeat import EndedError, Heartbeat
 from corpusmith.corpus_io.cluster.node_store import open_node_store
-from corpusmith.corpus_io.cluster.pulse import EndedError, Pulse
 from corpusmith.corpus_io.database.base import DatabaseAwayError, MySQLLogin
-from corpusmith.corpus_io.errors import first_error
-from corpusmith.corpus_io.folder import CorpusFolder, to_json
-from corpusmith.crawler import clock
-from corpusmith.crawler.cluster.share import Share
-from corpusmith.crawler.engine import Crawl, open_crawl
-from corpusmith.crawler.history import History
-from corpusmith.crawler.net.leases import AddressLeases
-from corpusmith.crawler.reports.activity import Activity, State
-from corpusmith.crawler.rules.settings import Settings
+from corpusmith.corpus_io.files.folder import CorpusFolder, to_json
+from corpusmith.crawler.cluster.quota import NodeQuota
+from corpusmith.crawler.engine.loop import Engine, open_engine
+from corpusmith.crawler.pipeline.policy import page_workers
+from corpusmith.crawler.reports.activity import Activity, History, State
 from corpusmith.crawler.seeding import saved_start_sites
+from corpusmith.fetch.leases import AddressLeases
+from corpusmith.settings.model import Settings
 
 log = logging.getLogger(__name__)
 
@@ -41,17 +41,17 @@ class Assignment:
 class Node:
     def __init__(self, assignment: Assignment) -> None:
         self._assignment = assignment
-        self._pulse = Pulse(assignment.login, assignment.epoch)
-        self._leases = AddressLeases(self._pulse, assignment.settings.delay)
-        self._crawl: Crawl | None = None
-        self._share: Share | None = None
+        self._heartbeat = Heartbeat(assignment.login, assignment.epoch)
+        self._leases = AddressLeases(self._heartbeat, assignment.settings.delay)
+        self._crawl: Engine | None = None
+        self._quota: NodeQuota | None = None
 
     async def live(self) -> Exception | None:
         """Until it is asked to stop or has been ended. Returns a failure that another life would meet too."""
         os.environ.update({f"{scheme}_proxy": proxy for scheme, proxy in self._assignment.proxies.items()})
         try:
-            await self._pulse.server_time()  # connecting takes a while, which would set the clock late
-            clock.set_to(await self._pulse.server_time())
+            await self._heartbeat.server_time()  # connecting takes a while, which would set the clock late
+            clock.set_to(await self._heartbeat.server_time())
             async with asyncio.TaskGroup() as tasks:
                 keeper = tasks.create_task(self._keep_leases())
                 await self._run_engine()
@@ -59,35 +59,35 @@ class Node:
         except Exception as group:
             error = first_error(group)
             # After a takeover its files may be gone too.
-            if not (isinstance(error, EndedError | DatabaseAwayError) or self._pulse.has_lapsed):
+            if not (isinstance(error, EndedError | DatabaseAwayError) or self._heartbeat.has_lapsed):
                 log.info("This node failed.", exc_info=error)
                 return error if isinstance(error, Exception) else group
             log.info("Epoch %d has lost its lease, and drops what it had not committed.", self._assignment.epoch)
         finally:
-            await self._pulse.close()
+            await self._heartbeat.close()
         return None
 
     async def _run_engine(self) -> None:
         folder, settings = self._assignment.folder, self._assignment.settings
         scope = settings.scope(saved_start_sites(folder))
         async with (
-            settings.policy(scope).workers(settings.workers).running() as workers,
-            open_node_store(folder, self._assignment.login, settings.file_size, self._pulse) as store,
+            page_workers(settings, scope).running() as workers,
+            open_node_store(folder, self._assignment.login, settings.file_size, self._heartbeat) as store,
         ):
-            share = self._share = Share(settings, store, self._leases)
-            async with open_crawl(settings, scope, store, workers, self._assignment.history, share) as self._crawl:
+            quota = self._quota = NodeQuota(settings, store, self._leases)
+            async with open_engine(settings, scope, store, workers, self._assignment.history, quota) as self._crawl:
                 await self._crawl.run()
 
     async def _keep_leases(self) -> None:
         beat_at = 0.0
         while True:
             with suppress(DatabaseAwayError):
-                if clock.now() >= beat_at and not (self._share and self._share.is_stuck):
+                if clock.now() >= beat_at and not (self._quota and self._quota.is_stuck):
                     beat_at = clock.now() + _BEAT_SECONDS
                     activity = self._crawl.activity() if self._crawl else Activity(State.STARTING)
-                    if await self._pulse.renew(to_json(activity).decode()) and self._crawl:
+                    if await self._heartbeat.renew(to_json(activity).decode()) and self._crawl:
                         self._crawl.stop()
-                elif self._share and self._share.is_stuck and self._pulse.has_lapsed:
+                elif self._quota and self._quota.is_stuck and self._heartbeat.has_lapsed:
                     raise EndedError
                 await self._leases.exchange()
             with suppress(TimeoutError):

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from corpusmith.corpus_io.folder import CorpusFolder, replace_file, to_json
-from corpusmith.corpus_io.work import Parked
+from corpusmith.core.visits import Parked
+from corpusmith.corpus_io.files.folder import CorpusFolder, replace_file, to_json
 
 RESUME_NOTE = "Resume to go on."
 
@@ -87,3 +87,11 @@ def give_order(folder: CorpusFolder, order: Order) -> None:
 
 def standing_order(folder: CorpusFolder) -> Order:
     return next((o for o in (Order.STOP, Order.PAUSE) if folder.order.with_suffix(f".{o}").exists()), Order.RUN)
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    quiet_since: float
+    """The latest moment at which an earlier run may have had an answer from a host."""
+    resumed_at: float
+    """When the user last started or resumed the crawl."""

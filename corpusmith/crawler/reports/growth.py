@@ -5,8 +5,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.folder import CorpusFolder
+from corpusmith.core.counters import Count
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.crawler.reports.activity import State
 
 _LEAST_GAP_SECONDS, _GAPS_IN_AGE = 2, 300
@@ -50,4 +51,4 @@ def _start_of(folder: CorpusFolder) -> float:
 
 def _size_now(folder: CorpusFolder, now: float) -> Size:
     manifest = folder.manifest()
-    return Size(now, manifest.stored_pages, manifest.counters.get("words", 0))
+    return Size(now, manifest.stored_pages, manifest.count(Count.WORDS))

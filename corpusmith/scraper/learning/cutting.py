@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.text import clean_line
 from corpusmith.scraper.locating.cuts import Cut, own_text
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.values import ValueType, detect

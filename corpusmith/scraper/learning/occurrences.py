@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from corpusmith.crawler.page.node_text import INLINE_TAGS, UNSEEN_TAGS
+from corpusmith.page.node_text import INLINE_TAGS, UNSEEN_TAGS
 from corpusmith.scraper.learning.cutting import cuts_for, is_whole_in, squeezed
 from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut

@@ -6,13 +6,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.corpus_io.urls import MAX_URL_LENGTH, as_requested
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.page.download import UnreadableError
-from corpusmith.crawler.page.structured.description import Description
-from corpusmith.crawler.page.structured.items import named_types, select
-from corpusmith.crawler.page.structured.metadata import split_names
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import Outcome
+from corpusmith.core.urls import MAX_URL_LENGTH, as_requested
+from corpusmith.page.structured.description import Description
+from corpusmith.page.structured.items import named_types, select
+from corpusmith.page.structured.metadata import split_names
 
 MAX_ITEMS = 1000
 _STATUSES: dict[str, int] = {
@@ -100,20 +99,20 @@ def failed_entry(kind: Kind, url: Any, status: int, message: str) -> dict[str, A
     return {"Url": url, "StatusCode": status, "ErrorMessage": message, kind.key: None}
 
 
-def entry_for(kind: Kind, question: Question, answer: Description | FetchError) -> dict[str, Any]:
-    if isinstance(answer, FetchError):
+def entry_for(kind: Kind, question: Question, answer: Description | PageError) -> dict[str, Any]:
+    if isinstance(answer, PageError):
         return failed_entry(kind, question.url, *_explained(answer))
     # With metadata in any batch, a page that shows both kinds of fact needs one request.
     kinds = [kind, KINDS["metadata"]] if question.names is not None else [kind]
     try:
         payloads = {one.key: one.payload(answer, question) for one in kinds}
-    except UnreadableError as error:
-        return failed_entry(kind, question.url, *_explained(FetchError(error.outcome, error.detail)))
+    except PageError as error:
+        return failed_entry(kind, question.url, *_explained(PageError(error.outcome, error.detail)))
     moved = {"FinalUrl": answer.url} if answer.url != question.target else {}
     return {"Url": question.url, "StatusCode": 200, "ErrorMessage": None, **payloads, **moved}
 
 
-def _explained(error: FetchError) -> tuple[int, str]:
+def _explained(error: PageError) -> tuple[int, str]:
     """A source's own 4xx is passed on. What our DNS says of inner names is not for callers."""
     if error.outcome == Outcome.NON_PUBLIC_ADDRESS:
         return 403, "The source has an address that is not public."

@@ -8,9 +8,9 @@ from collections.abc import Collection
 
 from cachetools import TLRUCache, TTLCache
 
-from corpusmith.corpus_io.outcomes import Outcome
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.page.structured.description import Description
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import Outcome
+from corpusmith.page.structured.description import Description
 from corpusmith.scraper.live.describer import Describer
 
 MAX_BATCH = 100
@@ -22,14 +22,14 @@ _CALLERS_REMEMBERED = 100_000
 
 class Service:
     def __init__(self, describer: Describer, cache_seconds: float, urls_a_minute: int) -> None:
-        def expiry(_: str, answer: Description | FetchError, now: float) -> float:
-            return now + (min(cache_seconds, _FAILURE_SECONDS) if isinstance(answer, FetchError) else cache_seconds)
+        def expiry(_: str, answer: Description | PageError, now: float) -> float:
+            return now + (min(cache_seconds, _FAILURE_SECONDS) if isinstance(answer, PageError) else cache_seconds)
 
         self._describer, self._rate = describer, urls_a_minute
-        self._answers: TLRUCache[str, Description | FetchError] = TLRUCache(
+        self._answers: TLRUCache[str, Description | PageError] = TLRUCache(
             _CACHED_BYTES, expiry, getsizeof=lambda answer: min(len(pickle.dumps(answer)), _CACHED_BYTES)
         )
-        self._reading: dict[str, asyncio.Task[Description | FetchError]] = {}
+        self._reading: dict[str, asyncio.Task[Description | PageError]] = {}
         self._places = asyncio.Semaphore(_OPEN_READS)
         self._paid_until: TTLCache[str, float] = TTLCache(_CALLERS_REMEMBERED, 60 * (1 + MAX_BATCH / urls_a_minute))
 
@@ -47,7 +47,7 @@ class Service:
         self._paid_until[caller] = after
         return 0
 
-    async def describe(self, url: str) -> Description | FetchError:
+    async def describe(self, url: str) -> Description | PageError:
         """Callers who ask for the same URL share one fetch."""
         if known := self._answers.get(url):
             return known
@@ -59,15 +59,15 @@ class Service:
         for task in self._reading.values():
             task.cancel()
 
-    async def _read(self, url: str) -> Description | FetchError:
-        answer: Description | FetchError
+    async def _read(self, url: str) -> Description | PageError:
+        answer: Description | PageError
         try:
             async with asyncio.timeout(DEADLINE_SECONDS), self._places:
                 answer = await self._describer.of_url(url)
-        except FetchError as error:
-            answer = FetchError(error.outcome, error.detail)  # without the traceback, which holds the page
+        except PageError as error:
+            answer = PageError(error.outcome, error.detail)  # without the traceback, which holds the page
         except TimeoutError:
-            answer = FetchError(Outcome.TIMEOUT, f"after {DEADLINE_SECONDS} s")
+            answer = PageError(Outcome.TIMEOUT, f"after {DEADLINE_SECONDS} s")
         finally:
             del self._reading[url]
         self._answers[url] = answer

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import regex
 
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.page.text import clean_line
 from corpusmith.scraper.locating.page import Element
 
 ADDRESS_ATTRIBUTES = ("href", "src", "data-src")

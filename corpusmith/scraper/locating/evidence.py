@@ -3,8 +3,8 @@
 import math
 import re
 
-from corpusmith.crawler.page.node_text import UNSEEN_TAGS
-from corpusmith.crawler.rendering.marks import BOX, FONT
+from corpusmith.fetch.rendering.marks import BOX, FONT
+from corpusmith.page.node_text import UNSEEN_TAGS
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.spans import CELLS
 

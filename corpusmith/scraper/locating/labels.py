@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from corpusmith.crawler.page.node_text import UNSEEN_TAGS, last_line_of
-from corpusmith.crawler.page.text import clean_line
+from corpusmith.page.node_text import UNSEEN_TAGS, last_line_of
+from corpusmith.page.text import clean_line
 from corpusmith.scraper.locating.page import Element
 
 _LONGEST_LABEL = 40

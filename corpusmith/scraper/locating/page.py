@@ -8,13 +8,12 @@ from functools import cached_property, lru_cache
 import regex
 from selectolax.lexbor import LexborNode
 
-from corpusmith.corpus_io.urls import resolve
-from corpusmith.crawler.net.failures import unreadable_as_failure
-from corpusmith.crawler.page.download import MAX_PAGE_BYTES, Download
-from corpusmith.crawler.page.links import base_of
-from corpusmith.crawler.page.node_text import UNSEEN_TAGS, is_hidden, lines_of, text_of
-from corpusmith.crawler.page.tree import decode, parse_html
-from corpusmith.crawler.rendering.marks import BOX, NUMBER
+from corpusmith.core.urls import resolve
+from corpusmith.fetch.rendering.marks import BOX, NUMBER
+from corpusmith.page.download import MAX_PAGE_BYTES, Download
+from corpusmith.page.links import base_of
+from corpusmith.page.node_text import UNSEEN_TAGS, is_hidden, lines_of, text_of
+from corpusmith.page.tree import decode, parse_html
 from corpusmith.scraper.locating.spans import spell_out_spans
 
 _NAMING_ATTRIBUTE = re.compile(
@@ -25,10 +24,9 @@ _MARKS_OF_A_KIND, _LONGEST_MARK = 8, 60
 
 class Page:
     def __init__(self, url: str, source: str | bytes, charset: str = "utf-8") -> None:
-        """Raises FetchError."""
+        """Raises PageError."""
         self.url, self.charset = url, charset
-        with unreadable_as_failure():
-            self._tree = parse_html(source)
+        self._tree = parse_html(source)
         spell_out_spans(self._tree)
         self._elements: dict[int, Element] = {}
         self._has: dict[str, bool] = {}
@@ -37,9 +35,8 @@ class Page:
 
     @classmethod
     def of(cls, download: Download) -> "Page":
-        """Raises FetchError."""
-        with unreadable_as_failure():
-            charset, _, source = decode(download, download.content(MAX_PAGE_BYTES))
+        """Raises PageError."""
+        charset, _, source = decode(download, download.content(MAX_PAGE_BYTES))
         return cls(download.url, source, charset)
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from corpusmith.corpus_io.urls import as_requested
+from corpusmith.core.urls import as_requested
 from corpusmith.scraper.locating.finder import Scope, all_matches, best_match
 from corpusmith.scraper.locating.labels import has_label, label_of, plain_label
 from corpusmith.scraper.locating.locator import Locator

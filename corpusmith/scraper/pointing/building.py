@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.crawler.rendering.marks import NUMBERS_A_DOCUMENT
+from corpusmith.core.errors import UsageError
+from corpusmith.fetch.rendering.marks import NUMBERS_A_DOCUMENT
 from corpusmith.scraper.learning.learner import Pick, Repeats, learn
 from corpusmith.scraper.learning.paged import control_rule, paged
 from corpusmith.scraper.locating.cuts import Cut
@@ -57,12 +57,12 @@ class Intent:
         main, detail = ([wish.pick.elements[0].page for wish in self._on(side)] for side in (False, True))
         clicked = [*main, *(control.page for control in (self.link, self.next) if control)]
         if not clicked:
-            raise WrongCallError("Click on a value that you want.")
+            raise UsageError("Click on a value that you want.")
         for first, *others in filter(None, (self._on(False), self._on(True))):
             element, cut = first.pick.elements[0], first.pick.cut
             for page in {other.pick.elements[0].page for other in others}:
                 if page.url != element.page.url and not carried(element, cut, page):
-                    raise WrongCallError("This is another kind of page. Go back, and reach it by a Detail link.")
+                    raise UsageError("This is another kind of page. Go back, and reach it by a Detail link.")
         self.documents = frozenset(marked.number // NUMBERS_A_DOCUMENT for marked in draft.fields)
         self.pages = Pages(clicked[0], next(iter(detail), None) if self.link else None)
         self.url = snapshots.page(draft.steps[0].page).url if draft.steps else clicked[0].url
@@ -106,7 +106,7 @@ def _wishes(draft: Draft, snapshots: Snapshots) -> Iterator[Wish]:
     names = {marked.id: typed(Name, marked.name, "a field's name") for marked in draft.fields if marked.name}
     given = list(names.values())
     if twice := next((name for name in given if given.count(name) > 1), None):
-        raise WrongCallError(f'Two fields are called "{twice}". Rename one.')
+        raise UsageError(f'Two fields are called "{twice}". Rename one.')
     taken = set(given)
     for marked in draft.fields:
         readings = readings_of(snapshots.element(marked))

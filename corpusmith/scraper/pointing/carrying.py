@@ -1,6 +1,6 @@
 """Finds a clicked element on another copy of its page: a later snapshot, or the server's own fetch."""
 
-from corpusmith.crawler.rendering.marks import NUMBER
+from corpusmith.fetch.rendering.marks import NUMBER
 from corpusmith.scraper.learning.finds import find_for
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.finder import Scope, ranked

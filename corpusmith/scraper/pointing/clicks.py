@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from itertools import islice
 
-from corpusmith.crawler.page.node_text import INLINE_TAGS
+from corpusmith.page.node_text import INLINE_TAGS
 from corpusmith.scraper.learning.finds import telling_side
 from corpusmith.scraper.learning.occurrences import without_bare_markup
 from corpusmith.scraper.locating import labels

@@ -6,9 +6,9 @@ from cachetools import LRUCache, TTLCache
 from pydantic import BaseModel, Field
 from xxhash import xxh3_128_hexdigest
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.urls import with_fragment
-from corpusmith.crawler.net.failures import FetchError
+from corpusmith.core.errors import UsageError
+from corpusmith.core.failures import PageError
+from corpusmith.core.urls import with_fragment
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.values import ValueType
 
@@ -16,7 +16,7 @@ _KEPT_BYTES, _KEPT_SECONDS, _KEPT_PARSED = 200_000_000, 3600, 12
 _MOST_MARKS = 100
 
 
-class PageGoneError(WrongCallError):
+class PageGoneError(UsageError):
     """The extension answers it by sending its pages again."""
 
     http_status = 410
@@ -74,7 +74,7 @@ class Snapshots:
 
     def add(self, url: str, html: bytes) -> str:
         if not (whole := with_fragment(url)):
-            raise WrongCallError("Only an http or https page can be wrapped.")
+            raise UsageError("Only an http or https page can be wrapped.")
         key = xxh3_128_hexdigest(url.encode(errors="replace") + b" " + html)
         self._sent[key] = whole, html
         return key
@@ -85,11 +85,11 @@ class Snapshots:
         if key not in self._parsed:
             try:
                 self._parsed[key] = Page(*self._sent[key])
-            except FetchError as error:
-                raise WrongCallError(f"The page {error.in_words()}.") from None
+            except PageError as error:
+                raise UsageError(f"The page {error.in_words()}.") from None
         return self._parsed[key]
 
     def element(self, mark: Mark) -> Element:
         if not (found := self.page(mark.page).numbered(mark.number)) or found.is_unseen or found.depth < 2:
-            raise WrongCallError("That cannot be picked. Click on a text, a link or a picture.")
+            raise UsageError("That cannot be picked. Click on a text, a link or a picture.")
         return found

@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 
 from cachetools import TTLCache
 
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.crawler.client import Client
-from corpusmith.crawler.net.failures import FetchError
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.failures import PageError
+from corpusmith.fetch.client import Client
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.page import Page
 from corpusmith.scraper.locating.targets import link_of
@@ -47,7 +47,7 @@ class OwnFetch:
                 async with AsyncExitStack() as stack, Windows(self._client, stack).open(runtime) as window:
                     try:
                         await window.open(intent.url)
-                    except FetchError as error:
+                    except PageError as error:
                         raise CorpusmithError(f"For the server, {intent.url[:200]} {error.in_words()}.") from None
                     values = {name: default or "" for name, default in templates.defaults.items()}
                     await Interpreter(way, lambda _: None).run(window, values)
@@ -65,6 +65,6 @@ async def _detail_page(intent: Intent, window: Window) -> Page | None:
             await window.click(control)
         else:
             return None
-    except FetchError as error:
+    except PageError as error:
         raise CorpusmithError(f"For the server, the detail page {error.in_words()}.") from None
     return window.page

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from corpusmith.corpus_io.errors import CorpusmithError, WrongCallError
-from corpusmith.crawler.client import Client
+from corpusmith.core.errors import CorpusmithError, UsageError
+from corpusmith.fetch.client import Client
 from corpusmith.scraper.pointing.building import Built, Intent, Pages
 from corpusmith.scraper.pointing.draft import Draft, Saving, Snapshots
 from corpusmith.scraper.pointing.own_fetch import OwnFetch
@@ -62,7 +62,7 @@ class Pointing:
     async def xml_for(self, saving: Saving) -> bytes:
         intent, trial, _ = await self._checked(saving)
         if trial.built.lost:
-            raise WrongCallError(f"The server does not find {', '.join(trial.built.lost)}. Remove that, then save.")
+            raise UsageError(f"The server does not find {', '.join(trial.built.lost)}. Remove that, then save.")
         try:
             templates = Templates()
             typed = list(filter(str.strip, saving.urls)) or [as_template(intent.url)]
@@ -73,11 +73,11 @@ class Pointing:
             given = {"runtime": trial.runtime, "refresh": saving.interval or None, "children": children}
             wrapper = Wrapper.model_validate(given)
         except ValidationError as error:
-            raise WrongCallError(
+            raise UsageError(
                 f'"{str(error.errors()[0]["input"])[:100]}" is no valid {error.errors()[0]["loc"][0]}.'
             ) from None
         for _, mistake in mistakes_of(wrapper):
-            raise WrongCallError(f"It cannot be saved: {mistake}.")
+            raise UsageError(f"It cannot be saved: {mistake}.")
         return xml_of(wrapper)
 
     async def _checked(self, draft: Draft) -> tuple[Intent, _Trial, str]:
@@ -95,10 +95,10 @@ class Pointing:
             if not any(trials[-1].faults(seen)):
                 break
         if not trials:
-            raise WrongCallError(" ".join(dict.fromkeys(troubles)))
+            raise UsageError(" ".join(dict.fromkeys(troubles)))
         best = min(trials, key=lambda trial: trial.faults(seen))
         if best.runtime == "http" and best.built.needs_scripts:
-            raise WrongCallError(f"Its paging or its detail link needs a browser on the server. {' '.join(troubles)}")
+            raise UsageError(f"Its paging or its detail link needs a browser on the server. {' '.join(troubles)}")
         return intent, best, _remark(best, seen, troubles)
 
     async def _off_loop(self, work: Callable[[], _Result]) -> _Result:
@@ -116,7 +116,7 @@ def _refuse_repeat(intent: Intent, lights: dict[str, list[int]]) -> None:
         (wish.marked, (lights.get(str(wish.marked.id)), wish.pick.cut)) for wish in intent.wishes
     )
     if not new.name and reading[0] and reading in [other for _, other in earlier]:
-        raise WrongCallError("That is a field already.")
+        raise UsageError("That is a field already.")
 
 
 def _remark(best: _Trial, seen: _Trial, troubles: list[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote_plus
 
-from corpusmith.corpus_io.errors import WrongCallError
+from corpusmith.core.errors import UsageError
 from corpusmith.scraper.rules import elements as rules
 from corpusmith.scraper.rules.templates import PLACEHOLDER, names_in
 
@@ -21,7 +21,7 @@ class Templates:
 
     def require_defaults(self) -> None:
         for name in (name for name, default in self.defaults.items() if default is None):
-            raise WrongCallError(f"The parameter {name} needs a value to begin with. Write {{{name}=value}}.")
+            raise UsageError(f"The parameter {name} needs a value to begin with. Write {{{name}=value}}.")
 
     def steps(self, steps: Sequence[rules.Rule]) -> list[rules.Rule]:
         return [step.changed(value=self._named(step.value)) if isinstance(step, rules.Fill) else step for step in steps]
@@ -52,7 +52,7 @@ class Templates:
         template = _WITH_DEFAULT.sub(r"{\1}", template)
         for name in names_in(template):
             if not name[0].isalpha():
-                raise WrongCallError(f"{{{name[:50]}}} is neither a name nor a range such as {{1..20}}.")
+                raise UsageError(f"{{{name[:50]}}} is neither a name nor a range such as {{1..20}}.")
             if name not in ranges:
                 self.defaults.setdefault(name, None)
         return template

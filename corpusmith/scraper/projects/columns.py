@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from corpusmith.corpus_io.tables import Column, ColumnKind, Value
 from corpusmith.scraper.rules.outline import Kind
 from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.tables import Column, ColumnKind, Value
 from corpusmith.scraper.values import parse, parts_of
 
 

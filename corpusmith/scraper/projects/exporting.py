@@ -3,11 +3,11 @@
 import json
 from collections.abc import AsyncIterator
 
-from corpusmith.corpus_io.errors import NotThereError, WrongCallError
-from corpusmith.corpus_io.spreadsheet import csv_line
-from corpusmith.corpus_io.tables import Refresh, Value
+from corpusmith.core.errors import NotFoundError, UsageError
 from corpusmith.scraper.projects.folder import StoredWrapper
 from corpusmith.scraper.rules.elements import PAGE
+from corpusmith.scraper.tables import Refresh, Value
+from corpusmith.tools.spreadsheet import csv_line
 
 
 def chosen_kind(made: Refresh, kind: str | None) -> str:
@@ -15,10 +15,10 @@ def chosen_kind(made: Refresh, kind: str | None) -> str:
     kinds = list(made.layout)
     if kind is None:
         if len(usual := [name for name in kinds if name != PAGE] or kinds) > 1:
-            raise WrongCallError(f"Name one of its kinds of record: {', '.join(kinds)}.")
+            raise UsageError(f"Name one of its kinds of record: {', '.join(kinds)}.")
         return usual[0]
     if kind not in kinds:
-        raise NotThereError(f'Refresh {made.number} has no record "{kind[:100]}". It has {", ".join(kinds)}.')
+        raise NotFoundError(f'Refresh {made.number} has no record "{kind[:100]}". It has {", ".join(kinds)}.')
     return kind
 
 

@@ -14,15 +14,15 @@ from pathlib import Path
 from pydantic import ValidationError
 from w3lib.encoding import html_to_unicode
 
-from corpusmith.corpus_io.errors import BusyError, CorpusmithError, NotThereError, WrongCallError
-from corpusmith.corpus_io.folder import replace_file, sync_folder
-from corpusmith.corpus_io.locks import FileLock, is_taken
-from corpusmith.corpus_io.tables import Tables, open_tables
-from corpusmith.corpus_io.xml_file import xml_bytes
-from corpusmith.crawler.page.text import clean_line
-from corpusmith.crawler.rules.settings import MySQLDirectives
+from corpusmith.core.errors import BusyError, CorpusmithError, NotFoundError, UsageError
+from corpusmith.core.xml_file import xml_bytes
+from corpusmith.corpus_io.files.folder import replace_file, sync_folder
+from corpusmith.corpus_io.files.locks import FileLock, is_taken
+from corpusmith.page.text import clean_line
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.reading import read_wrapper
+from corpusmith.scraper.tables import Tables, open_tables
+from corpusmith.settings.model import MySQLDirectives
 
 FOLDER_VARIABLE = "CORPUSMITH_PROJECTS"
 _NAME = re.compile(r"\w([\w .()-]{0,48}[\w)])?")
@@ -31,7 +31,7 @@ _SQLITE, _MYSQL, _LOCKS = "tables.sqlite", "mysql.json", ".locks"
 
 def _checked(name: str, of: str) -> str:
     if not _NAME.fullmatch(clean := clean_line(name)):
-        raise WrongCallError(f'"{name[:100]}" cannot name a {of}. Use up to 50 letters, digits, spaces and dashes.')
+        raise UsageError(f'"{name[:100]}" cannot name a {of}. Use up to 50 letters, digits, spaces and dashes.')
     return clean
 
 
@@ -72,7 +72,7 @@ class Project:
 
     def existing(self) -> "Project":
         if not self.exists:
-            raise NotThereError(f'There is no project "{self.name}" in {self.projects.path}.')
+            raise NotFoundError(f'There is no project "{self.name}" in {self.projects.path}.')
         return self
 
     @property
@@ -95,7 +95,7 @@ class Project:
         if not self.is_on_mysql and (self.path / _SQLITE).exists():
             async with self.tables() as tables:
                 if await tables.wrappers():
-                    raise WrongCallError(f'The project "{self.name}" has tables in SQLite. Use a new one for MySQL.')
+                    raise UsageError(f'The project "{self.name}" has tables in SQLite. Use a new one for MySQL.')
         async with open_tables(directives.login(), self.name):
             self.path.mkdir(parents=True, exist_ok=True)
         login = directives.model_dump(by_alias=True) | {"password": directives.password.get_secret_value()}
@@ -122,7 +122,7 @@ class StoredWrapper:
 
     def existing(self) -> "StoredWrapper":
         if not self.path.is_file():
-            raise NotThereError(f"There is no wrapper {self} in {self.project.projects.path}.")
+            raise NotFoundError(f"There is no wrapper {self} in {self.project.projects.path}.")
         return self
 
     def xml(self) -> bytes:

@@ -7,18 +7,18 @@ from contextlib import ExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from corpusmith.corpus_io.errors import CorpusmithError, NotThereError, WrongCallError
-from corpusmith.corpus_io.locks import FileLock
-from corpusmith.corpus_io.tables import Refresh, RowSpool
-from corpusmith.corpus_io.urls import host_of
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.errors import CorpusmithError, NotFoundError, UsageError
+from corpusmith.core.urls import host_of
+from corpusmith.corpus_io.files.locks import FileLock
 from corpusmith.scraper.projects.columns import Columns
 from corpusmith.scraper.projects.folder import Projects, StoredWrapper
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.rules.outline import kinds_of, own_origins
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.rows import Row
-from corpusmith.scraper.running.runner import manners_for, parameters_for, run_wrapper
+from corpusmith.scraper.running.runner import fetch_settings_for, parameters_for, run_wrapper
+from corpusmith.scraper.tables import Refresh, RowSpool
+from corpusmith.settings.fetching import FetchSettings
 
 
 def seconds_since(refresh: Refresh) -> float:
@@ -29,7 +29,7 @@ def seconds_since(refresh: Refresh) -> float:
 async def refresh(
     stored: StoredWrapper,
     given: Mapping[str, str],
-    manners: Manners,
+    fetch_settings: FetchSettings,
     max_age: float | None = None,
     on_row: Callable[[int], object] = lambda _: None,
 ) -> Refresh:
@@ -46,7 +46,7 @@ async def refresh(
         return found
     with stored.lock() as lock:
         await lock.take()
-        return await recent() or await _run(stored, parameters, manners, on_row)
+        return await recent() or await _run(stored, parameters, fetch_settings, on_row)
 
 
 async def _last_good(stored: StoredWrapper, parameters: Mapping[str, str] | None) -> Refresh | None:
@@ -55,7 +55,7 @@ async def _last_good(stored: StoredWrapper, parameters: Mapping[str, str] | None
 
 
 async def _run(
-    stored: StoredWrapper, parameters: Mapping[str, str], manners: Manners, on_row: Callable[[int], object]
+    stored: StoredWrapper, parameters: Mapping[str, str], fetch_settings: FetchSettings, on_row: Callable[[int], object]
 ) -> Refresh:
     wrapper, project = stored.load(), stored.project
     columns, earlier = Columns(kinds_of(wrapper), parameters), await _last_good(stored, parameters)
@@ -66,10 +66,10 @@ async def _run(
             on_row(spool.counts.total())
 
         interpreter = Interpreter(wrapper, keep)
-        async with _alone_at_its_hosts(project.projects, wrapper, manners):
+        async with _alone_at_its_hosts(project.projects, wrapper, fetch_settings):
             started = datetime.now(UTC)
             try:
-                await run_wrapper(interpreter, parameters, manners, project.path)
+                await run_wrapper(interpreter, parameters, fetch_settings, project.path)
                 error = interpreter.health.failure(
                     earlier.health if earlier else None, may_be_empty=wrapper.may_be_empty
                 )
@@ -91,9 +91,11 @@ async def _run(
 
 
 @asynccontextmanager
-async def _alone_at_its_hosts(projects: Projects, wrapper: Wrapper, manners: Manners) -> AsyncIterator[None]:
+async def _alone_at_its_hosts(
+    projects: Projects, wrapper: Wrapper, fetch_settings: FetchSettings
+) -> AsyncIterator[None]:
     """So that the delay holds between refreshes too, in whichever process. A lock's time is its last use."""
-    delay = manners_for(wrapper, manners).delay
+    delay = fetch_settings_for(wrapper, fetch_settings).delay
     with ExitStack() as held:
         for host in sorted({host_of(f"{origin}/") for origin in own_origins(wrapper)}):
             was_used = (path := projects.host_lock(host)).exists()
@@ -108,18 +110,18 @@ async def chosen_refresh(stored: StoredWrapper, number: int | None, given: Mappi
     if number is not None:
         async with stored.existing().project.tables() as tables:
             if not (found := await tables.refresh(stored.name, number)):
-                raise NotThereError(f"{stored} has no refresh {number}.")
+                raise NotFoundError(f"{stored} has no refresh {number}.")
         if found.error:
-            raise NotThereError(f"Refresh {number} of {stored} has no rows, as it failed: {found.error}")
+            raise NotFoundError(f"Refresh {number} of {stored} has no rows, as it failed: {found.error}")
         return found
     try:
         wrapper = stored.load()
-    except WrongCallError:  # rows stay readable while their wrapper is being mended
+    except UsageError:  # rows stay readable while their wrapper is being mended
         parameters = dict(given) or None
     else:
         parameters = parameters_for(wrapper, given)
     if not (found := await _last_good(stored.existing(), parameters)):
-        raise NotThereError(f"{stored} has no good refresh{' with these parameters' * bool(parameters)} yet.")
+        raise NotFoundError(f"{stored} has no good refresh{' with these parameters' * bool(parameters)} yet.")
     return found
 
 

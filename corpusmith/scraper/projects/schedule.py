@@ -7,14 +7,14 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from corpusmith.corpus_io.errors import BusyError, CorpusmithError
-from corpusmith.corpus_io.tables import Refresh
-from corpusmith.crawler.rules.manners import Manners
-from corpusmith.crawler.tasks import cancel_all
+from corpusmith.core.concurrency import cancel_all
+from corpusmith.core.errors import BusyError, CorpusmithError
 from corpusmith.scraper.projects.folder import Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import refresh, seconds_since
 from corpusmith.scraper.rules.attribute_kinds import seconds_in
 from corpusmith.scraper.running.runner import parameters_for
+from corpusmith.scraper.tables import Refresh
+from corpusmith.settings.fetching import FetchSettings
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +24,8 @@ _MOST_WAITING, _MOST_SCHEDULED = 200, 4
 
 
 class Refresher:
-    def __init__(self, projects: Projects, manners: Manners) -> None:
-        self._projects, self._manners = projects, manners
+    def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
+        self._projects, self._fetch_settings = projects, fetch_settings
         self._running: dict[tuple[object, ...], asyncio.Task[Refresh]] = {}
         self._due: dict[str, tuple[int, float]] = {}
         """By wrapper: its file's time when that was worked out, and when it is next to be looked at."""
@@ -37,7 +37,7 @@ class Refresher:
         if key not in self._running:
             if len(self._running) >= _MOST_WAITING:
                 raise BusyError(f"{_MOST_WAITING} refreshes are running or waiting. Ask again later.")
-            task = self._running[key] = asyncio.create_task(refresh(stored, parameters, self._manners, max_age))
+            task = self._running[key] = asyncio.create_task(refresh(stored, parameters, self._fetch_settings, max_age))
             task.add_done_callback(lambda _: self._ended(key, stored))
         return self._running[key]
 

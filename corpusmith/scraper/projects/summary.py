@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.tables import Refresh
+from corpusmith.core.errors import CorpusmithError
 from corpusmith.scraper.projects.folder import Project, StoredWrapper
 from corpusmith.scraper.projects.refreshing import refresh_as_json
 from corpusmith.scraper.rules.elements import Start, Wrapper
+from corpusmith.scraper.tables import Refresh
 
 
 class Summary(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, BeforeValidator, Field
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.crawler.page.text import clean_line
-from corpusmith.crawler.rules.setting_kinds import Kind, read_as
+from corpusmith.core.errors import UsageError
+from corpusmith.page.text import clean_line
 from corpusmith.scraper.locating.labels import Side
 from corpusmith.scraper.locating.locator import read_path
 from corpusmith.scraper.values import ValueType
+from corpusmith.settings.kinds import Kind, read_as
 
 PAGE = "page"
 """The kind of record that a page's own fields make."""
@@ -65,7 +65,7 @@ def typed(kind: Any, text: str, where: str) -> Any:
     try:
         return read_as(kind, text)
     except ValueError as error:
-        raise WrongCallError(f"In {where}, {error}.") from None
+        raise UsageError(f"In {where}, {error}.") from None
 
 
 def _record_name(name: str) -> str:

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any, NamedTuple
 
-from corpusmith.crawler.rules.setting_kinds import Kind, kind_of
 from corpusmith.scraper.rules.elements import Find, Rule, Target
+from corpusmith.settings.kinds import Kind, kind_of
 
 
 class Attribute(NamedTuple):

@@ -9,11 +9,11 @@ from typing import ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from corpusmith.crawler.rules import setting_kinds as kinds
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.locator import Locator, read_path
 from corpusmith.scraper.rules import attribute_kinds as own
 from corpusmith.scraper.values import Format, ValueType
+from corpusmith.settings import kinds as kinds
 
 VERSION = 1
 PAGE = own.PAGE

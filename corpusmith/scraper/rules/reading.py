@@ -8,8 +8,8 @@ from typing import Any
 from lxml import etree
 from pydantic import ValidationError
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.xml_file import holds_text, mistakes_in, name_of, parse_xml, xml_bytes
+from corpusmith.core.errors import UsageError
+from corpusmith.core.xml_file import holds_text, mistakes_in, name_of, parse_xml, xml_bytes
 from corpusmith.scraper.rules.attributes import attributes_of
 from corpusmith.scraper.rules.checks import mistakes_of
 from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Rule, Wrapper
@@ -27,9 +27,9 @@ def load_wrapper(path: Path) -> Wrapper:
 def read_wrapper(content: bytes, source: str) -> Wrapper:
     root = parse_xml(content, source, "wrapper")
     if name_of(root).lower() != "wrapper":
-        raise WrongCallError(f"{source} is no wrapper: it begins with <{name_of(root)}>, and not with <wrapper>.")
+        raise UsageError(f"{source} is no wrapper: it begins with <{name_of(root)}>, and not with <wrapper>.")
     if (version := root.get("version", "").strip()).isdecimal() and len(version) < 9 and int(version) > VERSION:
-        raise WrongCallError(f"{source} is of version {version}, which needs a newer Corpusmith.")
+        raise UsageError(f"{source} is of version {version}, which needs a newer Corpusmith.")
     mistakes: _Mistakes = []
     wrapper = _rule(root, Wrapper, mistakes, 0)
     if isinstance(wrapper, Wrapper) and not mistakes:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from corpusmith.corpus_io.urls import normalise, origin_of, with_fragment
+from corpusmith.core.urls import normalise, origin_of, with_fragment
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 

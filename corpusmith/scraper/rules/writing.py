@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from corpusmith.corpus_io.xml_file import serialised
+from corpusmith.core.xml_file import serialised
 from corpusmith.scraper.rules.attributes import attributes_of, text_of
 from corpusmith.scraper.rules.elements import Rule, Wrapper
 

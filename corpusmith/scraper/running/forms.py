@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from urllib.parse import urlencode
 
-from corpusmith.crawler.net.failures import FetchError
+from corpusmith.core.failures import PageError
 from corpusmith.scraper.locating.labels import plain_label
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import CONTROLS
@@ -29,15 +29,15 @@ def is_submit_button(element: Element) -> bool:
 
 
 def fill(filled: Filled, control: Element, value: str) -> None:
-    """Raises FetchError."""
+    """Raises PageError."""
     kind = _type_of(control)
     if control.tag == "select":
         filled[control] = option_value(control, value)
     elif control.tag not in ("input", "textarea") or kind in (*_BUTTONS, "file"):
-        raise FetchError(NOT_DONE, f"a <{control.tag}> of this kind cannot be filled")
+        raise PageError(NOT_DONE, f"a <{control.tag}> of this kind cannot be filled")
     elif kind in ("checkbox", "radio"):
         if value.lower() not in ("yes", "no"):
-            raise FetchError(NOT_DONE, f'a {kind} takes yes or no, and not "{value}"')
+            raise PageError(NOT_DONE, f'a {kind} takes yes or no, and not "{value}"')
         if kind == "radio" and value.lower() == "yes":
             group = control.page.root.select("input[type=radio]")
             filled.update({other: None for other in group if other.get("name") == control.get("name")})
@@ -47,20 +47,20 @@ def fill(filled: Filled, control: Element, value: str) -> None:
 
 
 def option_value(select: Element, wanted: str) -> str:
-    """Of the option with this value, or else this label. Raises FetchError."""
+    """Of the option with this value, or else this label. Raises PageError."""
     options = select.select("option")
     for way in (_value_of, lambda option: option.text):
         for option in options:
             if plain_label(way(option)) == plain_label(wanted):
                 return _value_of(option)
     offered = ", ".join(option.text for option in options[:10]) + ", …" * (len(options) > 10)
-    raise FetchError(NOT_DONE, f'there is no option "{wanted}", only {offered}')
+    raise PageError(NOT_DONE, f'there is no option "{wanted}", only {offered}')
 
 
 def submission(filled: Filled, target: Element) -> tuple[str, bytes | None]:
-    """The URL, and the body if it is a POST. The target is a form, its button or a control. Raises FetchError."""
+    """The URL, and the body if it is a POST. The target is a form, its button or a control. Raises PageError."""
     if (form := form_of(target)) is None:
-        raise FetchError(NOT_DONE, 'it is in no form. If a script sends it, the wrapper needs runtime="browser"')
+        raise PageError(NOT_DONE, 'it is in no form. If a script sends it, the wrapper needs runtime="browser"')
     controls = [one for one in form.page.root.select(f"{CONTROLS}, button") if _belongs(one, form)]
     button = target if is_submit_button(target) else next(filter(is_submit_button, controls), None)
     action, method = ((button and button.get(f"form{name}")) or form.get(name) for name in ("action", "method"))

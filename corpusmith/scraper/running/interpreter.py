@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from time import monotonic
 
-from corpusmith.corpus_io.errors import CorpusmithError
-from corpusmith.corpus_io.outcomes import http_outcome
-from corpusmith.crawler.net.failures import FetchError
+from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import http_outcome
 from corpusmith.scraper.locating.cuts import with_cents
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import link_at, link_of
@@ -271,7 +271,7 @@ class Interpreter:
         where = at.window.page.url if at else url
         try:
             await action
-        except FetchError as error:
+        except PageError as error:
             if error.outcome == NOT_DONE:
                 raise StepError(f"{rule} fails on {where[:200]}: {error.detail}.") from None
             raise StepError(

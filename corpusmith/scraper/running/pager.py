@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import regex
 
-from corpusmith.corpus_io.urls import path_of
+from corpusmith.core.urls import path_of
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of, names_of
 

@@ -8,11 +8,10 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpusmith.corpus_io.errors import WrongCallError
-from corpusmith.corpus_io.reader import Corpus
-from corpusmith.crawler.client import Client, open_client
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.rules.manners import Manners
+from corpusmith.core.errors import UsageError
+from corpusmith.core.failures import PageError
+from corpusmith.corpus_io.files.corpus import Corpus
+from corpusmith.fetch.client import Client, open_client
 from corpusmith.scraper.locating.cuts import found_by
 from corpusmith.scraper.locating.page import Page
 from corpusmith.scraper.rules import elements as rules
@@ -23,9 +22,10 @@ from corpusmith.scraper.running.forms import NOT_DONE
 from corpusmith.scraper.running.interpreter import GONE, Interpreter, StepError
 from corpusmith.scraper.running.rows import Row
 from corpusmith.scraper.running.windows import BrowserWindow, PlainWindow, Window, showing
+from corpusmith.settings.fetching import FetchSettings
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rendering.browser import Browser
+    from corpusmith.fetch.rendering.browser import Browser
 
 _LONGEST_PARAMETER = 2000
 
@@ -36,23 +36,23 @@ def parameters_for(wrapper: rules.Wrapper, given: Mapping[str, str]) -> dict[str
     for name, value in given.items():
         if name not in declared:
             known = f"It has {', '.join(declared)}" if declared else "It has none"
-            raise WrongCallError(f'The wrapper has no parameter "{name[:100]}". {known}.')
+            raise UsageError(f'The wrapper has no parameter "{name[:100]}". {known}.')
         if len(value) > _LONGEST_PARAMETER or not value.isprintable():
-            raise WrongCallError(f'The parameter "{name}" must be one line of at most {_LONGEST_PARAMETER} characters.')
+            raise UsageError(f'The parameter "{name}" must be one line of at most {_LONGEST_PARAMETER} characters.')
     values = {name: given.get(name, default) for name, default in declared.items()}
     if missing := [name for name, value in values.items() if value is None]:
-        raise WrongCallError(f"The wrapper needs a value for its parameter {', '.join(missing)}.")
+        raise UsageError(f"The wrapper needs a value for its parameter {', '.join(missing)}.")
     return {name: str(value) for name, value in values.items()}
 
 
 def starts_of(wrapper: rules.Wrapper) -> list[rules.Start]:
     if not (starts := wrapper.all_of(rules.Start)):
-        raise WrongCallError('The wrapper does not say where to begin. Add a <start url="..."/> to it.')
+        raise UsageError('The wrapper does not say where to begin. Add a <start url="..."/> to it.')
     return starts
 
 
-def manners_for(wrapper: rules.Wrapper, manners: Manners) -> Manners:
-    return manners if wrapper.delay is None else replace(manners, delay=wrapper.delay)
+def fetch_settings_for(wrapper: rules.Wrapper, fetch_settings: FetchSettings) -> FetchSettings:
+    return fetch_settings if wrapper.delay is None else replace(fetch_settings, delay=wrapper.delay)
 
 
 async def rows_on(wrapper: rules.Wrapper, page: Page) -> list[Row]:
@@ -71,7 +71,7 @@ class Windows:
         self._launching = asyncio.Lock()
 
     async def page_at(self, url: str, runtime: str) -> Page:
-        """Raises FetchError."""
+        """Raises PageError."""
         async with self.open(runtime) as window:
             await window.open(url)
             return window.page
@@ -79,7 +79,7 @@ class Windows:
     @asynccontextmanager
     async def open(self, runtime: str) -> AsyncIterator[Window]:
         if runtime == "browser":
-            from corpusmith.crawler.rendering.browser import open_browser
+            from corpusmith.fetch.rendering.browser import open_browser
 
             async with self._launching:
                 self._browser = self._browser or await self._stack.enter_async_context(open_browser(self._client))
@@ -95,17 +95,19 @@ class Windows:
 
 
 @asynccontextmanager
-async def open_windows(manners: Manners, own_urls: list[str]) -> AsyncIterator[Windows]:
-    async with open_client(manners, own_urls) as client, AsyncExitStack() as stack:
+async def open_windows(fetch_settings: FetchSettings, own_urls: list[str]) -> AsyncIterator[Windows]:
+    async with open_client(fetch_settings, own_urls) as client, AsyncExitStack() as stack:
         yield Windows(client, stack)
 
 
-async def run_wrapper(interpreter: Interpreter, parameters: Mapping[str, str], manners: Manners, folder: Path) -> None:
+async def run_wrapper(
+    interpreter: Interpreter, parameters: Mapping[str, str], fetch_settings: FetchSettings, folder: Path
+) -> None:
     """A corpus's relative path starts at `folder`. Raises StepError."""
     wrapper = interpreter.wrapper
     starts = starts_of(wrapper)
     async with open_windows(
-        manners_for(wrapper, manners), [f"{origin}/" for origin in own_origins(wrapper)]
+        fetch_settings_for(wrapper, fetch_settings), [f"{origin}/" for origin in own_origins(wrapper)]
     ) as windows:
         for start in starts:
             for values in _values_of(start, parameters):
@@ -123,7 +125,7 @@ async def _run_from(
         raise StepError(f"With these parameters, {start} gives no http or https URL.")
     try:
         await window.open(url)
-    except FetchError as error:
+    except PageError as error:
         # A range may have gaps.
         if error.outcome not in GONE or (is_only and not start.children):
             raise StepError(f"{url[:200]} {error.in_words()}.") from None
@@ -148,7 +150,7 @@ async def run_on_corpus(interpreter: Interpreter, path: Path, pattern: str | Non
 
     async def load(url: str, form: bytes | None, _: str) -> Page:
         if form is not None or (record := corpus.get(url)) is None:
-            raise FetchError(NOT_DONE, f"{url[:200]} is not in the corpus")
+            raise PageError(NOT_DONE, f"{url[:200]} is not in the corpus")
         return Page(record.url, record.original_bytes())
 
     for record in corpus:

@@ -1,4 +1,4 @@
-"""Where a wrapper's steps happen. Every method raises FetchError."""
+"""Where a wrapper's steps happen. Every method raises PageError."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -6,18 +6,18 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, Protocol
 
-from corpusmith.corpus_io.outcomes import may_pass
-from corpusmith.corpus_io.sites import site_of
-from corpusmith.corpus_io.urls import as_requested, host_of
-from corpusmith.crawler.net.failures import FetchError
-from corpusmith.crawler.rendering.marks import NUMBER
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import may_pass
+from corpusmith.core.sites import site_of
+from corpusmith.core.urls import as_requested, host_of
+from corpusmith.fetch.rendering.marks import NUMBER
 from corpusmith.scraper.locating.page import Element, Page
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.running import forms
 from corpusmith.scraper.running.forms import NOT_DONE
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.rendering.tab import Tab
+    from corpusmith.fetch.rendering.tab import Tab
 
 _RETRY_SECONDS = (0.5, 2)
 
@@ -63,7 +63,7 @@ async def patiently(attempt: Callable[[], Awaitable[None]]) -> None:
     for seconds in _RETRY_SECONDS:
         try:
             return await attempt()
-        except FetchError as error:
+        except PageError as error:
             if not may_pass(error.outcome):
                 raise
         await asyncio.sleep(seconds)
@@ -82,7 +82,7 @@ class PlainWindow(Window):
             self.page = await self._load(requested, form, self._referer)
 
         if not (requested := as_requested(url) or ""):
-            raise FetchError(NOT_DONE, f"{url[:200] or 'it'} is no web address")
+            raise PageError(NOT_DONE, f"{url[:200] or 'it'} is no web address")
         await patiently(attempt)
         self._referer, self._filled = self.page.url, {}
 
@@ -93,7 +93,7 @@ class PlainWindow(Window):
         elif url := link_of(control):
             await self.open(url)
         else:
-            raise FetchError(NOT_DONE, 'it is no link and sends no form, so the wrapper needs runtime="browser"')
+            raise PageError(NOT_DONE, 'it is no link and sends no form, so the wrapper needs runtime="browser"')
 
     async def fill(self, control: Element, value: str) -> None:
         forms.fill(self._filled, control, value)
@@ -110,7 +110,7 @@ class PlainWindow(Window):
 
 
 async def _load_nothing(url: str, *_: object) -> Page:
-    raise FetchError(NOT_DONE, f"{url[:200]} is not at hand")
+    raise PageError(NOT_DONE, f"{url[:200]} is not at hand")
 
 
 def showing(page: Page, load: Load = _load_nothing) -> Window:

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from corpusmith.corpus_io.tables.layout import ColumnKind
+from corpusmith.scraper.tables.layout import ColumnKind
 
 
 class ValueType(StrEnum):

@@ -1,6 +1,6 @@
 """From a field's text to its typed parts."""
 
-from corpusmith.corpus_io.tables.layout import Value
+from corpusmith.scraper.tables.layout import Value
 from corpusmith.scraper.values.amounts import Amount, amounts_in
 from corpusmith.scraper.values.dates import dates_in
 from corpusmith.scraper.values.formats import QUANTITIES, Format, ValueType, parts_of

@@ -1,0 +1,23 @@
+"""Unix time that does not jump when the system clock is set."""
+
+import time
+from datetime import UTC, datetime
+
+_offset = time.time() - time.monotonic()
+
+
+def now() -> float:
+    return time.monotonic() + _offset
+
+
+def set_to(moment: float) -> None:
+    """Before a node begins, as the nodes of a cluster share their database's time."""
+    global _offset
+    _offset = moment - time.monotonic()
+
+
+UTC_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
+
+def now_in_utc() -> str:
+    return datetime.now(UTC).strftime(UTC_FORMAT)

@@ -1,0 +1,58 @@
+"""Errors whose message is meant for the user: what is wrong, where, and what to do."""
+
+from importlib.util import find_spec
+
+
+class CorpusmithError(Exception):
+    exit_status, http_status = 1, 500
+
+
+class UsageError(CorpusmithError):
+    """The command or the configuration is at fault."""
+
+    exit_status, http_status = 2, 400
+
+
+class NotFoundError(UsageError):
+    http_status = 404
+
+
+class BusyError(CorpusmithError):
+    """Asking again later may work."""
+
+    http_status = 503
+
+
+class RewrittenError(BusyError):
+    """A file is no longer as the manifest in hand has it. A newer manifest says how it is."""
+
+
+class PageErasedError(NotFoundError):
+    """A page was removed or replaced after it was looked up."""
+
+
+class UnfinishedErasureError(CorpusmithError):
+    """Erased pages are hidden from readers, but their text is still in some file."""
+
+
+class DamagedCorpusError(CorpusmithError):
+    """The files are not what was committed."""
+
+
+def first_error(error: BaseException) -> BaseException:
+    """The error itself, out of the groups that task groups wrap it in."""
+    return first_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+_MODULES = {"browser": ("playwright",), "cluster": ("ray",), "parquet": ("pyarrow",), "search": ("tantivy", "Stemmer")}
+
+
+class MissingExtraError(CorpusmithError):
+    http_status = 501
+
+
+def require(extra: str) -> None:
+    if not all(map(find_spec, _MODULES[extra])):
+        raise MissingExtraError(
+            f"This needs the `{extra}` extra. In Corpusmith's source folder, run: pip install '.[{extra}]'"
+        )

@@ -1,0 +1,1 @@
+"""The corpus folder: the three series, the manifest and the indexes."""

@@ -1,1 +1,0 @@
-"""What the crawl knows of each host: its rules, health, yield and traps."""

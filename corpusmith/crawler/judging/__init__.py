@@ -1,1 +1,0 @@
-"""The worker processes, and their verdict on a page."""

@@ -1,0 +1,91 @@
+"""Decodes and parses a download, once, into all that the crawl wants to know of it."""
+
+from base64 import encodebytes
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from corpusmith.core.failures import PageError
+from corpusmith.core.records import BASE64, PageMetadata
+from corpusmith.page.directives import Directives, read_directives
+from corpusmith.page.documents import paragraphs_of, properties_of
+from corpusmith.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, document_type
+from corpusmith.page.language import identify
+from corpusmith.page.links import LinkFinder, LinkMemory
+from corpusmith.page.main_text import Outline, main_paragraphs, outline_page
+from corpusmith.page.plain_text import plain_paragraphs
+from corpusmith.page.structured.declared import Claims, claims_of_document, claims_of_page
+from corpusmith.page.structured.metadata import meta_tags, tidied, title_of
+from corpusmith.page.tree import decode, parse_html
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPage:
+    source: bytes
+    """In UTF-8, whatever `charset` it came in. A document is in base64."""
+    charset: str
+    media_type: str
+    title: str
+    blocks: Outline | list[str]
+    """All the text of HTML, or the paragraphs of a format that has no boilerplate."""
+    directives: Directives
+    claims: Claims
+    links: Sequence[str] = ()
+    labels: Sequence[tuple[str, str]] = ()
+    """Links and translations, each with something that the page says of it."""
+    feeds: Sequence[str] = ()
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds."""
+        blocks = self.blocks.texts if isinstance(self.blocks, Outline) else self.blocks
+        return len(self.source) + 200 * len(blocks)
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    paragraphs: list[str]
+    language: str
+    declared: PageMetadata
+
+
+def parse(
+    download: Download, memory: LinkMemory | None = None, *, with_labels: bool = False, with_documents: bool = False
+) -> ParsedPage:
+    """Links are read only with a `memory`. Raises PageError for what is too large, cut short or no text."""
+    body = download.content(MAX_SOURCE_BYTES if download.stored_charset else MAX_PAGE_BYTES)
+    if with_documents and (kind := document_type(body)):
+        return _parse_document(download, kind, body)
+    charset, kind, source = decode(download, body)
+    if kind == "text/plain":
+        paragraphs = plain_paragraphs(source.decode())
+        return ParsedPage(source, charset, kind, "", paragraphs, read_directives(download, {}), Claims())
+    tree = parse_html(source)
+    title, meta = title_of(tree), meta_tags(tree)
+    links, labels, feeds = [], [], []
+    if memory:
+        finder = LinkFinder(tree, download.url, charset, memory)
+        refreshes = [*download.refresh_headers, *meta.get("refresh", ())]
+        links, labels = finder.links(refreshes), list(finder.labels()) if with_labels else []
+        feeds = finder.feeds() if download.wants_feeds else []
+    directives, claims = read_directives(download, meta), claims_of_page(tree, source, download.url, meta)
+    for sent in download.rendered_from:  # a script may have taken a <meta> tag away
+        directives |= read_directives(sent, meta_tags(parse_html(decode(sent, sent.content(MAX_PAGE_BYTES))[2])))
+    return ParsedPage(source, charset, kind, title, outline_page(tree), directives, claims, links, labels, feeds)
+
+
+def _parse_document(download: Download, kind: str, content: bytes) -> ParsedPage:
+    paragraphs, properties = paragraphs_of(kind, content), {}
+    with suppress(PageError):  # the text is worth keeping without them
+        properties = properties_of(kind, content)
+    title, claims = properties.get("title", [""])[0], claims_of_document(properties)
+    meta = tidied((name.lower(), value) for name, values in properties.items() for value in values)
+    return ParsedPage(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, meta), claims)
+
+
+def texts_of(pages: Sequence[ParsedPage]) -> list[Text]:
+    """The main text of each. Together, pages cost much less than one by one."""
+    chosen = iter(main_paragraphs([page.blocks for page in pages if isinstance(page.blocks, Outline)]))
+    texts = [next(chosen) if isinstance(page.blocks, Outline) else page.blocks for page in pages]
+    languages = [identify("\n".join(paragraphs)) for paragraphs in texts]
+    return list(map(Text, texts, languages, [page.claims.declared() for page in pages]))

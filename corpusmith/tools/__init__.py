@@ -1,0 +1,1 @@
+"""What is done with a finished corpus: export, search and word lists."""

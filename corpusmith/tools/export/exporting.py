@@ -1,0 +1,83 @@
+"""Runs an export."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import IO
+
+from corpusmith.core.clock import now_in_utc
+from corpusmith.core.errors import UsageError, require
+from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.corpus_io.files.series_reader import SeriesReader
+from corpusmith.tools.export import formats
+from corpusmith.tools.export.card import data_card
+from corpusmith.tools.export.destination import Destination
+from corpusmith.tools.export.pages import ExportedPage, Recipe, Tally, exported_pages
+from corpusmith.tools.export.sinks import Sink, parquet_sink, stream_sink, warc_sink
+
+_ENCODERS = {"jsonl": formats.jsonl, "prevertical": formats.prevertical, "vertical": formats.vertical}
+
+
+@dataclass(frozen=True, slots=True)
+class Export:
+    folder: CorpusFolder
+    manifest: Manifest
+    """The commit that is exported, whatever a running crawl adds meanwhile."""
+    format: str
+    suffix: str
+    """Of the file's name. `.gz` and `.zst` compress."""
+    recipe: Recipe
+    shard_bytes: float = math.inf
+    shard_pages: float = math.inf
+
+    def __post_init__(self) -> None:
+        if self.format == "warc" and (self.recipe.masks or self.recipe.repeats_from):
+            raise UsageError("WARC holds whole sources, in which nothing is masked or dropped. Choose a text format.")
+        if (self.format, self.suffix) in (("warc", ".zst"), ("parquet", ".zst"), ("parquet", ".gz")):
+            proper = ".warc or .warc.gz" if self.format == "warc" else ".parquet, which is compressed inside"
+            raise UsageError(f"Readers of this format do not open {self.suffix}. End the name in {proper}.")
+        if self.format == "parquet":
+            require("parquet")
+
+    def to_stream(self, stream: IO[bytes], on_progress: Callable[[int], None]) -> Tally:
+        tally = Tally()
+        with self._sink(stream) as write:
+            for page in exported_pages(self.folder, self.manifest, self.recipe, tally, None, on_progress):
+                write(page)
+        return tally
+
+    def to_files(
+        self, destination: Destination, settings: Mapping[str, Mapping[str, str]], on_progress: Callable[[int], None]
+    ) -> Tally:
+        tally = Tally()
+        with destination.drafting():
+            pages = exported_pages(self.folder, self.manifest, self.recipe, tally, destination.path.parent, on_progress)
+            page = next(pages, None)
+            while page or not destination.files:
+                with destination.next_file() as file, self._sink(file) as write:
+                    page = self._fill_shard(write, page, pages)
+            made = f"{now_in_utc()}, by {_software()}"
+            destination.publish(data_card(str(destination), tally, self.manifest, made, settings))
+        return tally
+
+    def _fill_shard(self, write: Sink, page: ExportedPage | None, more: Iterator[ExportedPage]) -> ExportedPage | None:
+        """Returns the first page of the next one."""
+        size = count = 0
+        while page and size < self.shard_bytes and count < self.shard_pages:
+            size, count, page = size + write(page), count + 1, next(more, None)
+        return page
+
+    def _sink(self, file: IO[bytes]) -> AbstractContextManager[Sink]:
+        if self.format == "parquet":
+            return parquet_sink(file)
+        if self.format == "warc":
+            encode = formats.warc_of(SeriesReader(self.folder.path))
+            return warc_sink(file, self.suffix, encode, formats.warc_info(_software(), now_in_utc()))
+        return stream_sink(file, self.suffix, _ENCODERS[self.format])
+
+
+def _software() -> str:
+    return f"Corpusmith {version('corpusmith')}"

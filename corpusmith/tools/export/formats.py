@@ -1,0 +1,87 @@
+"""Each format's bytes for a page."""
+
+import json
+from collections.abc import Callable
+from xml.sax.saxutils import escape
+
+from corpusmith.core.exchanges import warc_record
+from corpusmith.corpus_io.files.series_reader import SeriesReader
+from corpusmith.tools.export.pages import ExportedPage
+from corpusmith.tools.tokens.sentences import sentences
+from corpusmith.tools.tokens.words import for_each_chunk_once, tokens_in_chunk
+
+_GLUE = "<g/>\n"
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+Encoder = Callable[[ExportedPage], bytes]
+
+
+def jsonl(page: ExportedPage) -> bytes:
+    return f"{_to_json(page.fields())}\n".encode()
+
+
+def prevertical(page: ExportedPage) -> bytes:
+    return _document(page, escape(page.text).replace("\n", "\n</p>\n<p>\n") + "\n")
+
+
+def vertical(page: ExportedPage) -> bytes:
+    language = page.info.page_info.language
+    paragraphs = (_vertical_paragraph(paragraph, language) for paragraph in page.text.split("\n"))
+    return _document(page, "</p>\n<p>\n".join(paragraphs))
+
+
+def _document(page: ExportedPage, paragraphs: str) -> bytes:
+    attributes = " ".join(
+        f'{name}="{_attribute(str(value))}"' for name, value in page.fields().items() if name != "text"
+    )
+    return f"<doc {attributes}>\n<p>\n{paragraphs}</p>\n</doc>\n".encode()
+
+
+def _attribute(value: str) -> str:
+    # Manatee takes a backslash before the closing quote for an escape.
+    return escape(value, {'"': "&quot;", "\\": "&#92;"})
+
+
+def _vertical_paragraph(paragraph: str, language: str) -> str:
+    lines = [
+        f"<s>\n{''.join(map(_token_lines, sentence.split()))}</s>\n{'' if sentence.endswith(' ') else _GLUE}"
+        for sentence in sentences(paragraph, language)
+    ]
+    return "".join(lines).removesuffix(_GLUE)
+
+
+@for_each_chunk_once
+def _token_lines(chunk: str) -> str:
+    return _GLUE.join([f"{escape(token)}\n" for token in tokens_in_chunk(chunk)])
+
+
+def warc_of(files: SeriesReader) -> Encoder:
+    """A `resource` record claims no HTTP exchange: the headers are gone, and the source was decoded."""
+
+    def encode(page: ExportedPage) -> bytes:
+        info = page.info
+        content_type, source = files.source(info)
+        fields = {
+            "WARC-Date": info.saved,
+            "WARC-Target-URI": info.url,
+            "WARC-Identified-Payload-Type": info.page_info.media_type,
+            "Content-Type": content_type,
+            "Corpusmith-ID": page.id,
+            "Corpusmith-Original-Charset": info.page_info.charset,
+            "Corpusmith-Language": info.page_info.language,
+            "Corpusmith-Words": str(page.words),
+        }
+        said = {"reservation": info.page_info.reservation, **page.declared._asdict()}
+        fields |= {f"Corpusmith-{name.title()}": value for name, value in said.items() if value}
+        return warc_record("resource", fields, source)
+
+    return encode
+
+
+def warc_info(software: str, date: str) -> bytes:
+    about = (
+        f"software: {software}\r\nformat: WARC File Format 1.1\r\n"
+        "description: Page sources without their HTTP headers, decompressed and converted to UTF-8. "
+        "They are not the bytes that the servers sent, and may still declare their old charset.\r\n"
+    )
+    return warc_record("warcinfo", {"WARC-Date": date, "Content-Type": "application/warc-fields"}, about.encode())

@@ -1,0 +1,146 @@
+"""Keeps the index in step with the corpus. It is only a cache, and may be deleted at any time."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import version
+
+import tantivy
+
+from corpusmith.core.errors import CorpusmithError, PageErasedError, RewrittenError
+from corpusmith.core.records import Series
+from corpusmith.corpus_io.files.folder import CorpusFolder, to_json
+from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.corpus_io.files.search_index import delete_index, index_lock, index_path
+from corpusmith.corpus_io.files.series_files import SeriesFiles
+from corpusmith.corpus_io.files.series_reader import SeriesReader
+from corpusmith.tools.search.query import QueryError
+from corpusmith.tools.search.schema import SCHEMA, VERSION, document_of
+
+_PAGES_PER_COMMIT = 100_000
+_WRITER_BYTES = 200_000_000
+_BOOKMARK = "bookmark"
+
+OnProgress = Callable[[int, int], None]
+"""Takes the pages done and the pages to do. It is also called while another process builds the index."""
+
+
+@dataclass(slots=True)
+class _Bookmark:
+    """How far the index has come. It is a document in the index, so one commit covers both."""
+
+    maker: str
+    pages: int = 0
+    """All that were ever added."""
+    tombstones: int = 0
+    """A digest of those that were applied."""
+    lengths: dict[str, int] = field(default_factory=dict)
+    revisions: dict[str, int] = field(default_factory=dict)
+
+
+class SearchIndex:
+    def __init__(self, folder: CorpusFolder) -> None:
+        self._folder, self._path, self._files = folder, index_path(folder), SeriesFiles(folder)
+        self._maker = f"{folder.identity().session_id} {VERSION} {version('PyStemmer')}"
+
+    def catch_up(self, on_progress: OnProgress) -> tantivy.Searcher:
+        """Adds the pages that are new and drops those that were erased. After an interruption it goes on."""
+        with index_lock(self._path, lambda: on_progress(0, 0)), index_faults(self._folder):
+            while True:
+                manifest = self._folder.manifest()
+                index, bookmark = self._open(manifest)
+                with suppress(RewrittenError):
+                    self._extend(index, bookmark, manifest, on_progress)
+                    return index.searcher()
+
+    def _open(self, manifest: Manifest) -> tuple[tantivy.Index, _Bookmark]:
+        with suppress(ValueError, OSError):  # it is missing, unfinished, damaged or of another version
+            index = tantivy.Index(SCHEMA, str(self._path))
+            searcher = index.searcher()
+            [(_, address)] = searcher.search(tantivy.Query.term_query(SCHEMA, "role", _BOOKMARK, "basic"), 1).hits
+            bookmark = _Bookmark(**json.loads(searcher.doc(address)["line"][0]))
+            is_ahead = any(
+                length > manifest.lengths.get(name, 0) and bookmark.revisions.get(name) == manifest.revisions.get(name)
+                for name, length in bookmark.lengths.items()
+            )
+            if bookmark.maker == self._maker and not is_ahead:
+                return index, bookmark
+        delete_index(self._path)
+        self._path.mkdir()
+        return tantivy.Index(SCHEMA, str(self._path)), _Bookmark(self._maker)
+
+    def _extend(self, index: tantivy.Index, bookmark: _Bookmark, manifest: Manifest, on_progress: OnProgress) -> None:
+        wanted, tombstones = manifest.lengths_of(Series.INFO), sum(manifest.removed) + sum(manifest.superseded)
+        revisions = {name: manifest.revisions[name] for name in Series.INFO.among(manifest.revisions)}
+        if (wanted, revisions, tombstones) == (bookmark.lengths, bookmark.revisions, bookmark.tombstones):
+            return
+        searcher, reader = index.searcher(), SeriesReader(self._folder.path)
+        writer = index.writer(_WRITER_BYTES, num_threads=1)
+        rewritten = [name for name, revision in revisions.items() if bookmark.revisions.get(name) != revision]
+        for field_name, keys in (("url_hash", manifest.removed), ("key", manifest.superseded)):
+            if keys:
+                writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, field_name, list(keys)))
+        for name in rewritten:
+            self._find_place_again(name, searcher, writer, bookmark, manifest)
+        bookmark.revisions, bookmark.tombstones = revisions, tombstones
+        to_do, done = manifest.stored_pages - max(searcher.num_docs - 1, 0), 0
+        for name, info, _, end in self._files.infos(manifest, after=dict(bookmark.lengths)):
+            with suppress(PageErasedError):
+                if not manifest.is_erased(info):
+                    writer.add_document(document_of(info, name, *reader.title_and_text(info), bookmark.pages))
+            bookmark.pages += 1
+            bookmark.lengths[name] = end
+            on_progress(done := done + 1, max(to_do, done))
+            if bookmark.pages % _PAGES_PER_COMMIT == 0:
+                _commit(writer, bookmark)
+        _commit(writer, bookmark)
+        writer.wait_merging_threads()
+        index.reload()
+
+    def _find_place_again(
+        self,
+        name: str,
+        searcher: tantivy.Searcher,
+        writer: tantivy.IndexWriter,
+        bookmark: _Bookmark,
+        manifest: Manifest,
+    ) -> None:
+        """In an INFO file that was rewritten, the indexed lines that are left still come first. The others are gone."""
+        if bookmark.lengths.pop(name, None) is None:
+            return
+        of_file = tantivy.Query.term_query(SCHEMA, "info_file", name, "basic")
+        addresses = [address for _, address in searcher.search(of_file, max(searcher.num_docs, 1)).hits]
+        gone = set(searcher.fast_field_values("key", addresses))
+        if name in manifest.lengths:
+            with self._files.open(name, manifest) as file:
+                for info, _, end in self._files.infos_in(file, name, 0, manifest.lengths[name]):
+                    if info.key in gone:
+                        gone.remove(info.key)
+                        bookmark.lengths[name] = end
+        if gone:
+            writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, "key", list(gone)))
+
+
+def _commit(writer: tantivy.IndexWriter, bookmark: _Bookmark) -> None:
+    document = tantivy.Document()
+    document.add_text("role", _BOOKMARK)
+    document.add_bytes("line", to_json(bookmark))
+    writer.delete_documents_by_term("role", _BOOKMARK)
+    writer.add_document(document)
+    writer.commit()
+
+
+@contextmanager
+def index_faults(folder: CorpusFolder) -> Iterator[None]:
+    """tantivy raises ValueError for all its errors, and panics on some damage."""
+    try:
+        yield
+    except BaseException as error:
+        if not (isinstance(error, ValueError) or type(error).__name__ == "PanicException"):
+            raise
+        if "max expansions" in str(error).lower():
+            raise QueryError("has a * that stands for too many words. Give more letters") from error
+        raise CorpusmithError(
+            f"The search index failed: {error}. Check the disk, or delete {index_path(folder)}."
+        ) from error
