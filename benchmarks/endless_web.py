@@ -48,7 +48,7 @@ class EndlessWeb:
 
     def _serve(self, listener: socket.socket) -> None:
         async def forever() -> None:
-            await (await asyncio.start_server(self._converse, sock=listener, buffer=4096)).serve_forever()
+            await (await asyncio.start_server(self._converse, sock=listener, backlog=4096)).serve_forever()
 
         uvloop.run(forever())
 

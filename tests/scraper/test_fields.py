@@ -7,9 +7,9 @@ ADVERT = '<div class="banner"><h2>Sale</h2><span class="tag">9 Kč</span></div>'
 RELATED = '<aside class="related"><div class="tile"><a href="/x">Mug</a><span class="price">89 Kč</span></div></aside>'
 
 
-def product(name="Kettle", price="1 250,50 Kč", page_info=None, before="", price_class="price"):
-    page_info = {"Brand": "Eta", "Weight": "1,2 kg", "Colour": "red"} if page_info is None else page_info
-    rows = "".join(f"<tr><th>{label}</th><td>{value}</td></tr>" for label, value in page_info.items())
+def product(name="Kettle", price="1 250,50 Kč", facts=None, before="", price_class="price"):
+    facts = {"Brand": "Eta", "Weight": "1,2 kg", "Colour": "red"} if facts is None else facts
+    rows = "".join(f"<tr><th>{label}</th><td>{value}</td></tr>" for label, value in facts.items())
     cost = f'<p class="buy"><span class="{price_class}">{price}</span></p>' if price else ""
     main = f'<div class="product">{before}<h1>{name}</h1>{cost}<table class="facts">{rows}</table></div>'
     return f'<nav><a href="/">Home</a> <a href="/k">{name}</a></nav>{before}<main>{main}</main>{RELATED}'
@@ -61,8 +61,8 @@ def test_types_are_detected(wrapper):
     ],
 )
 def test_a_label_tells_equal_values_apart_wherever_its_row_moves(row):
-    def page(**page_info):
-        return f"<h1>Flat</h1><section>{''.join(row.format(*fact) for fact in page_info.items())}</section>"
+    def page(**facts):
+        return f"<h1>Flat</h1><section>{''.join(row.format(*fact) for fact in facts.items())}</section>"
 
     wrapper = learnt(page(Rooms=3, Floor=3, Lift=1), floor="3", rooms="3")
     assert values_on(wrapper, page(Garage=1, Floor=7, Lift="ne", Rooms=2)) == [{"floor": "7", "rooms": "2"}]

@@ -130,8 +130,8 @@ def test_cells_that_span_rows_or_columns_shift_nothing():
 
 
 def test_icons_tell_the_parts_of_a_record_apart():
-    def job(title, **page_info):
-        parts = "".join(f'<li><i class="icon-{icon}"></i> {text}' for icon, text in page_info.items())
+    def job(title, **facts):
+        parts = "".join(f'<li><i class="icon-{icon}"></i> {text}' for icon, text in facts.items())
         return f"<article><h2>{title}</h2><ul>{parts}</ul></article>"
 
     page = job("Cook", firm="Alfa", pin="Brno") + job("Driver", pin="Zlín") + job("Mason", firm="Gama")

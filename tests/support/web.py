@@ -93,7 +93,7 @@ class Site:
     """`site["/path"] = answer` adds a route. Other paths get `fallback`."""
 
     def __init__(self, address: str, port: int, name: str | None, tls: ssl.SSLContext | None) -> None:
-        self._listener = socket.create_server((address, port), buffer=128)
+        self._listener = socket.create_server((address, port), backlog=128)
         self.address, self.port = self._listener.getsockname()
         self.origin = f"{'https' if tls else 'http'}://{name or address}:{self.port}"
         self.routes: dict[str, Answer] = {}

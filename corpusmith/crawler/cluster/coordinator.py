@@ -196,7 +196,7 @@ class Cluster:
         neighbours = sum(bool(seat.place and seat.place.machine == place.machine) for seat in self._seats)
         bandwidth = settings.max_bandwidth and ByteSize(max(settings.max_bandwidth // len(self._seats), 1))
         workers = settings.workers or max(place.cores // neighbours, 1)
-        return settings.model_copy(update={"given_workers": workers, "max_bandwidth": bandwidth})
+        return settings.model_copy(update={"workers": workers, "max_bandwidth": bandwidth})
 
 
 def _works(seat: _Seat) -> bool:

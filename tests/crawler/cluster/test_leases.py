@@ -10,7 +10,7 @@ from corpusmith.core import clock
 from corpusmith.core.records import Fingerprint
 from corpusmith.core.visits import Batch, Discovery
 from corpusmith.corpus_io.cluster.heartbeat import EndedError, Heartbeat
-from corpusmith.corpus_io.cluster.membership import take_turn
+from corpusmith.corpus_io.cluster.membership import Membership, take_turn
 from corpusmith.corpus_io.cluster.node_store import open_node_store
 from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.state.erasure import Amendment
@@ -28,7 +28,7 @@ def storage(tmp_path, mariadb):
 async def cluster(storage, count):
     """The roster, and each node's store and pulse."""
     async with storage.open() as store, AsyncExitStack() as stack:
-        membership, stores, pulses = store.membership(), [], []
+        membership, stores, pulses = Membership(store.folder, store.database), [], []
         for _ in range(count):
             pulses.append(heartbeat := Heartbeat(storage.login, await membership.enrol("node")))
             stack.push_async_callback(heartbeat.close)

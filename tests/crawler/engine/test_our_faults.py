@@ -127,7 +127,7 @@ def test_a_moved_corpus_resumes(crawler_on_each_database, site):
 @contextmanager
 def unreachable(address, port):
     """A listener whose queue is full drops each new connection's packets, as a dead link does."""
-    with socket.create_server((address, port), buffer=0), socket.create_connection((address, port)):
+    with socket.create_server((address, port), backlog=0), socket.create_connection((address, port)):
         yield
 
 
