@@ -10,12 +10,12 @@ import click
 
 from corpusmith.console.common_options import yes_option
 from corpusmith.console.locate import Target, corpus_argument
-from corpusmith.console.selection import host_name
 from corpusmith.console.terminal import say, tell
 from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError, UsageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.sites import covering_name
+from corpusmith.settings.start_urls import host_name
 
 if TYPE_CHECKING:
     from corpusmith.corpus_io.state.inspection import Inspection

@@ -20,7 +20,7 @@ from corpusmith.corpus_io.state.store import open_store
 from corpusmith.crawler.operations.offered_pages import OfferedPages
 from corpusmith.crawler.operations.reprocessing import captures_in, reprocess, total_bytes
 from corpusmith.crawler.operations.running import check_new, record_session
-from corpusmith.crawler.pipeline.policy import page_workers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.crawler.reports.statistics import Statistics
 from corpusmith.settings.model import Settings
@@ -65,7 +65,7 @@ async def _run(
 ) -> list[str]:
     """Returns a line for each problem."""
     sources = [source.folder if isinstance(source, Target) else source for source in found]
-    workers = page_workers(settings, None)
+    workers = PageWorkers(settings, None)
     corpora = [(source.folder, source.login) for source in found if isinstance(source, Target)]
     async with open_store(folder, None, settings.file_size) as store, workers.running():
         while True:

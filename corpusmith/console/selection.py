@@ -10,25 +10,7 @@ from typing import Any
 import click
 
 from corpusmith.core.outcomes import Outcome
-
-
-def host_name(text: str) -> str:
-    """The normal form of a host's name, given alone or in a URL."""
-    from corpusmith.core.sites import is_address
-    from corpusmith.core.urls import host_of
-    from corpusmith.settings.start_urls import spellings_of
-
-    typed = re.split("[/?#]", text.strip().split("://", 1)[-1])[0]
-    if re.search(r"[\s,;|]", typed):
-        raise click.BadParameter(f"{text!r} is not one host name. Give each as an argument of its own")
-    if re.match(r"\*?\.\w", typed):
-        raise click.BadParameter(f"{text!r} is no host name. Write {typed.lstrip('*.')}, without a pattern")
-    host = host_of(urls[0]) if (urls := spellings_of(text)) else ""
-    # A browser would make an address of `127.1`, and a login of what precedes an @.
-    is_guessed = (is_address(host) and host[0] != "[" and host not in typed) or ("@" in typed and "://" not in text)
-    if is_guessed or not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[.*\]", host):
-        raise click.BadParameter(f"{text!r} is no host name")
-    return host
+from corpusmith.settings.start_urls import host_name
 
 
 def outcome_name(text: str) -> str:

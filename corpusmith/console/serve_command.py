@@ -8,9 +8,10 @@ import click
 
 from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.locate import locate
-from corpusmith.console.selection import host_name, setting_value
+from corpusmith.console.selection import setting_value
 from corpusmith.console.wrappers.commands import projects_option
 from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.settings.start_urls import host_name
 
 if TYPE_CHECKING:
     from corpusmith.settings.fetching import FetchSettings

@@ -18,7 +18,7 @@ from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.locks import is_taken
 from corpusmith.corpus_io.state.store import open_store
-from corpusmith.crawler.pipeline.policy import page_workers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.reports.activity import (
     RESUME_NOTE,
     Activity,
@@ -154,7 +154,7 @@ class Session:
 
                 self._crawl = Cluster(settings, self._nodes, store, history)
                 return await self._crawl.run()
-            async with page_workers(settings, scope).running() as workers:
+            async with PageWorkers(settings, scope).running() as workers:
                 # Only now, so that the HTTP client loads while the workers load the parser.
                 from corpusmith.crawler.engine.loop import open_engine
 

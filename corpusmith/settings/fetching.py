@@ -7,6 +7,8 @@ from ipaddress import IPv4Network, IPv6Network
 
 @dataclass(frozen=True, slots=True)
 class FetchSettings:
+    """The settings that a fetcher needs, which commands without a crawl take as options."""
+
     delay: float = 1
     given_ip_delay: float | None = None
     timeout: float = 30

@@ -10,6 +10,7 @@ from corpusmith.core.counters import Count
 from corpusmith.core.errors import DamagedCorpusError
 from corpusmith.corpus_io.files.folder import CorpusFolder, replace_file
 from corpusmith.settings.model import Settings
+from corpusmith.settings.xml import as_text
 
 # They say nothing about the data, and this record is meant to be passed on.
 _PRIVATE = ("TargetPath", "URLFile", "Contact", "MySQLDirectives", "AllowNetwork", "Workers", "MinFreeSpace")
@@ -17,6 +18,8 @@ _VALUES_SHOWN = 10
 
 
 class Period(NamedTuple):
+    """A part of a crawl that ran with the same settings."""
+
     since: str
     visited_before: int
     values: dict[str, str] | None
@@ -34,6 +37,12 @@ def note_settings(folder: CorpusFolder, settings: Settings) -> None:
     periods = periods or [Period(folder.identity().started, 0, None)]
     periods = [period for period in periods if period.visited_before < visited]
     replace_file(folder.settings_history, json.dumps([*periods, Period(now_in_utc(), visited, values)]).encode())
+
+
+def filters_used(folder: CorpusFolder) -> list[str]:
+    """The names of all that the stored pages have met."""
+    listed = ((period.values or {}).get("Filter", "") for period in _periods(folder))
+    return [name for name in dict.fromkeys(", ".join(listed).split(", ")) if name]
 
 
 def settings_used(folder: CorpusFolder, visited: int) -> dict[str, str]:
@@ -55,9 +64,11 @@ def shown_values(settings: Settings) -> dict[str, str]:
             continue
         if name == "urls":  # a query may hold a key
             value = tuple(url.partition("?")[0] for url in value)
+        if name == "filters":  # without their folders, and never cut short
+            value = ", ".join(one.name for one in value)
         if isinstance(value, tuple):
             value = ", ".join(value[:_VALUES_SHOWN]) + (f", ... ({len(value):,})" if len(value) > _VALUES_SHOWN else "")
-        shown[str(field.alias)] = ("on" if value else "off") if isinstance(value, bool) else str(value)
+        shown[str(field.alias)] = as_text(value)
     return shown
 
 

@@ -21,17 +21,25 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
+from corpusmith.settings import start_urls
+from corpusmith.settings.filters import Filter
+
 _DECIMAL, _WHOLE = r"\d*[.,]?\d+", r"\d+([ ,._']\d{3})*"
 
 
 @dataclass(frozen=True, slots=True)
 class Kind:
+    """How one type of value is described in error messages, in --help and in the XSD."""
+
     expects: str
     """Completes "it must be ..." in an error message."""
     metavar: str
     xsd_pattern: str = ".*"
     splits: bool = False
     """One element may hold several values, apart by spaces or commas."""
+
+    def values_in(self, text: str) -> list[str]:
+        return re.findall(r"[^\s,;]+", text) if self.splits else [text]
 
     def demand(self, error: ErrorDetails) -> str:
         """What a refused value must be, with the cause if its validator gave one."""
@@ -101,8 +109,28 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _base(context: ValidationInfo) -> Path:
+    """Where relative paths start: at the XML file's folder, or else at the current one."""
+    return Path((context.context or {}).get("folder", "")).absolute()
+
+
 def _path(path: Path, context: ValidationInfo) -> Path:
-    return Path((context.context or {}).get("folder", "")).absolute() / path.expanduser()
+    return _base(context) / path.expanduser()
+
+
+def _url(text: str) -> str:
+    match start_urls.parse_line(text):
+        case [str() as url]:
+            return url
+        case [start_urls.BadUrl() as bad]:
+            raise ValueError(bad.cause)
+    raise ValueError("give each URL as an item of its own")
+
+
+def _filter(given: Any, context: ValidationInfo) -> Filter:
+    if isinstance(given, Filter):
+        return given
+    return Filter.of(given) if callable(given) else Filter.parse(str(given), _base(context))
 
 
 def _readable_file(path: Path) -> Path:
@@ -146,7 +174,8 @@ def _language(text: str) -> str:
 
 
 Text = Annotated[str, Kind("some text", "TEXT")]
-Urls = Annotated[str, Kind("an http or https URL", "URL")]
+Url = Annotated[str, AfterValidator(_url), Kind("an http or https URL", "URL")]
+FilterName = Annotated[Filter, PlainValidator(_filter), Kind("a function, named as module:function", "MODULE:FUNCTION")]
 Seconds = Annotated[
     float,
     Field(ge=0, le=86_400),

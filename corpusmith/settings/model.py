@@ -1,14 +1,12 @@
 """Every setting, declared once. The XML loader, the XSD, the options and the reference page derive from this."""
 
 import os
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypedDict, Unpack
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ByteSize,
-    ConfigDict,
     Field,
     PlainSerializer,
     SecretStr,
@@ -20,8 +18,10 @@ from corpusmith.core.counters import Count
 from corpusmith.core.errors import UsageError
 from corpusmith.core.process import available_cores
 from corpusmith.corpus_io.database.base import MySQLLogin
-from corpusmith.settings import kinds as kinds
+from corpusmith.settings import kinds
+from corpusmith.settings.elements import CheckedModel
 from corpusmith.settings.fetching import FetchSettings
+from corpusmith.settings.filters import FilterFunction
 from corpusmith.settings.scope import Scope, StartSites
 
 PASSWORD_VARIABLE = "CORPUSMITH_DB_PASSWORD"
@@ -36,8 +36,8 @@ def _setting(element: str, meaning: str, default: Any = ..., *, shown_default: s
     return Field(default, alias=element, description=meaning, json_schema_extra={"default": shown_default})
 
 
-class MySQLDirectives(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class MySQLDirectives(CheckedModel):
+    """The login to a MySQL or MariaDB database."""
 
     user: kinds.Text = _setting("name", "The account's name.")
     password: SecretStr = _setting(
@@ -81,11 +81,48 @@ class MySQLDirectives(BaseModel):
         return MySQLLogin(self.user, password, self.database, self.server, self.tls, self.ca)
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Options(TypedDict, total=False):
+    """The settings as keyword arguments, for type checkers. Text is read as in XML: `file_size="64MB"`."""
+
+    to: str | os.PathLike[str]
+    urls: str | Iterable[str]
+    url_file: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    regexp: str | Iterable[str]
+    exclude: str | Iterable[str]
+    render: str | Iterable[str]
+    language: str | Iterable[str]
+    dedup: Literal["near", "exact", "off"]
+    quality: bool
+    filters: FilterFunction | str | Iterable[FilterFunction | str]
+    keep_reserved: bool
+    documents: bool
+    keep_warc: bool
+    max_pages: int | None
+    max_words: int | None
+    max_pages_per_site: int | None
+    max_depth: int
+    delay: float
+    ip_delay: float | None
+    timeout: float
+    contact: str | None
+    allow_network: str | Iterable[str]
+    workers: int | None
+    max_bandwidth: int | str | None
+    min_free_space: int | str
+    compression: Literal["zstd", "off"]
+    file_size: int | str
+    mysql: MySQLDirectives | Mapping[str, str] | None
+
+
+class Settings(CheckedModel):
+    """All that can be set for a crawl. It is immutable, and raises UsageError for values that are wrong."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **options: Unpack[Options]) -> None: ...
 
     to: kinds.Folder = _setting("TargetPath", "The corpus folder.")
-    urls: tuple[kinds.Urls, ...] = _setting(
+    urls: tuple[kinds.Url, ...] = _setting(
         "URL",
         "Start URLs, one or several an element. They are fetched whatever the filters say.",
         (),
@@ -108,6 +145,9 @@ class Settings(BaseModel):
     dedup: kinds.DedupMode = _setting("Dedup", "Which duplicates are dropped: `near`, `exact` or `off`.", "near")
     quality: kinds.Switch = _setting(
         "Quality", "`on` drops junk pages; `off` keeps every page that has text.", True, shown_default="on"
+    )
+    filters: tuple[kinds.FilterName, ...] = _setting(
+        "Filter", "A Python function of your own that keeps or drops each page, as `module:function`.", ()
     )
     keep_reserved: kinds.Switch = _setting(
         "KeepReserved",
@@ -163,6 +203,10 @@ class Settings(BaseModel):
     mysql: MySQLDirectives | None = _setting(
         "MySQLDirectives", "Keep the queue in MySQL or MariaDB.", None, shown_default="SQLite in the corpus folder"
     )
+
+    def changed(self, options: Options) -> Self:
+        """A copy with these values in place of its own."""
+        return self.model_validate({name: getattr(self, name) for name in self.model_fields_set} | dict(options))
 
     @property
     def fetch_settings(self) -> FetchSettings:

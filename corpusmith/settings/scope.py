@@ -17,6 +17,8 @@ _PATTERN_SECONDS, _LEAST_PATTERN_SECONDS = 0.1, 0.002
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
+    """The outcome of a URL that a rule keeps out, and which rule that is."""
+
     outcome: Outcome
     detail: str
 
@@ -62,6 +64,8 @@ def _site(url: str) -> str:
 
 
 class Scope:
+    """Decides by RexExp, Exclude and the start sites whether a URL belongs to the crawl."""
+
     def __init__(self, patterns: Sequence[str], exclusions: Sequence[str], start_sites: StartSites) -> None:
         self._patterns = list(map(UrlPattern, patterns))
         self._exclusions = list(map(UrlPattern, exclusions))
@@ -103,7 +107,7 @@ class Scope:
 
 
 class UrlPattern:
-    """One that backtracks badly on some URLs must not hang the crawl."""
+    """A user's regular expression with a time limit, so that one that backtracks badly cannot hang the crawl."""
 
     def __init__(self, text: str) -> None:
         self.text = text

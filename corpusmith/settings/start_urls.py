@@ -1,4 +1,4 @@
-"""Start URLs as people type and save them."""
+"""Start URLs and host names as people type and save them."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from w3lib.encoding import read_bom
 
+from corpusmith.core.errors import UsageError
 from corpusmith.core.sites import has_known_suffix, is_address
 from corpusmith.core.urls import MAX_URL_LENGTH, host_of, normalise
 
@@ -18,6 +19,8 @@ _WRAPPING = ",;\"'<>\u201c\u201d\u201e\ufeff\u200b"
 
 @dataclass(frozen=True, slots=True)
 class BadUrl:
+    """Text that was meant as a start URL, and why it is none."""
+
     text: str
     cause: str
 
@@ -68,3 +71,23 @@ def spellings_of(typed: str) -> list[str]:
     """The URLs that someone who asks about `typed` may mean: without a scheme, it can have either."""
     prefixes = [""] if _SCHEME.match(typed.strip()) else ["http://", "https://"]
     return [url for prefix in prefixes if (url := normalise(prefix + typed.strip()))]
+
+
+class BadHostError(UsageError, ValueError):
+    """Text is no host name. As a ValueError it also serves the types of options."""
+
+
+def host_name(text: str) -> str:
+    """The normal form of a host's name, given alone or in a URL."""
+
+    typed = re.split("[/?#]", text.strip().split("://", 1)[-1])[0]
+    if re.search(r"[\s,;|]", typed):
+        raise BadHostError(f"{text!r} is not one host name. Give each as an argument of its own")
+    if re.match(r"\*?\.\w", typed):
+        raise BadHostError(f"{text!r} is no host name. Write {typed.lstrip('*.')}, without a pattern")
+    host = host_of(urls[0]) if (urls := spellings_of(text)) else ""
+    # A browser would make an address of `127.1`, and a login of what precedes an @.
+    is_guessed = (is_address(host) and host[0] != "[" and host not in typed) or ("@" in typed and "://" not in text)
+    if is_guessed or not re.fullmatch(r"[\w-]+(\.[\w-]+)*|\[.*\]", host):
+        raise BadHostError(f"{text!r} is no host name")
+    return host

@@ -1,14 +1,13 @@
-"""Reads the XML configuration into Settings, and reports all its mistakes at once."""
+"""Reads the XML configuration into Settings, with all its mistakes reported at once, and writes Settings as XML."""
 
 import difflib
-import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from lxml import etree
-from pydantic import ValidationError
+from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic_core import ErrorDetails
 
 from corpusmith.core.errors import UsageError
@@ -22,12 +21,15 @@ Place = tuple[str | int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Configuration:
+    """Settings, with the file that they came from, if any, and the warnings that reading it gave."""
+
     settings: Settings
-    warnings: list[str]
+    warnings: Sequence[str] = ()
+    path: Path | None = None
 
 
 def load(path: Path) -> Configuration:
-    return interpret(read_xml(path), path.absolute().parent, path.name, _line_of)
+    return replace(interpret(read_xml(path), path.absolute().parent, path.name, _line_of), path=path.absolute())
 
 
 def interpret(
@@ -66,6 +68,31 @@ def load_mysql(path: Path) -> MySQLDirectives:
     if reading.mistakes:
         raise mistakes_in(path.name, [(_line_of(node), text) for node, text in reading.mistakes])
     return directives
+
+
+def as_element(tag: str, model: BaseModel) -> etree._Element:
+    """The values that were set. Raises UsageError for one that XML cannot hold."""
+    root = etree.Element(tag)
+    for element in elements_of(type(model)):
+        value = getattr(model, element.python_name)
+        if element.python_name not in model.model_fields_set or value in (None, SecretStr("")):
+            continue
+        if element.children:
+            root.append(as_element(element.name, value))
+            continue
+        for item in value if element.repeats else [value]:
+            try:
+                etree.SubElement(root, element.name).text = as_text(item)
+            except ValueError:
+                raise UsageError(f"{element.python_name} holds a control character or is not UTF-8.") from None
+    return root
+
+
+def as_text(value: object) -> str:
+    """One value as it is written in XML."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value.get_secret_value() if isinstance(value, SecretStr) else str(value)
 
 
 def _line_of(node: etree._Element) -> str:
@@ -129,7 +156,7 @@ class _Reading:
         elif element.name == "URL":
             return self._urls(node)
         else:
-            return re.findall(r"[^\s,;]+", text) if element.kind.splits else [text]
+            return element.kind.values_in(text)
         return []
 
     def _urls(self, node: etree._Element) -> list[str]:

@@ -15,7 +15,7 @@ from corpusmith.corpus_io.database.base import DatabaseAwayError, MySQLLogin
 from corpusmith.corpus_io.files.folder import CorpusFolder, to_json
 from corpusmith.crawler.cluster.quota import NodeQuota
 from corpusmith.crawler.engine.loop import Engine, open_engine
-from corpusmith.crawler.pipeline.policy import page_workers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.reports.activity import Activity, History, State
 from corpusmith.crawler.seeding import saved_start_sites
 from corpusmith.fetch.leases import AddressLeases
@@ -71,7 +71,7 @@ class Node:
         folder, settings = self._assignment.folder, self._assignment.settings
         scope = settings.scope(saved_start_sites(folder))
         async with (
-            page_workers(settings, scope).running() as workers,
+            PageWorkers(settings, scope).running() as workers,
             open_node_store(folder, self._assignment.login, settings.file_size, self._heartbeat) as store,
         ):
             quota = self._quota = NodeQuota(settings, store, self._leases)

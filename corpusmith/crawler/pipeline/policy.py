@@ -8,14 +8,16 @@ from corpusmith.core.outcomes import Outcome
 from corpusmith.core.records import Document
 from corpusmith.crawler.pipeline.messages import JobFailedError
 from corpusmith.page.download import Download
+from corpusmith.settings.filters import Filter
 from corpusmith.settings.scope import Scope
 
 if TYPE_CHECKING:
     from corpusmith.crawler.pipeline.workers import WorkerPool
-    from corpusmith.settings.model import Settings
 
 
 class PageResult(NamedTuple):
+    """What a worker makes of one download: its outcome, the document to store if any, and its links."""
+
     outcome: str
     detail: str = ""
     document: Document | None = None
@@ -28,10 +30,14 @@ class PageResult(NamedTuple):
     """What was read only up to a limit."""
     gist: bytes = b""
     """Equal in about as many bytes as two pages share of their wording. Empty for what was not read as a page."""
+    frames: str = ""
+    """The traceback of a filter that failed."""
 
 
 @dataclass(frozen=True, slots=True)
 class Policy:
+    """The settings that a worker needs. Called there with downloads, it gives their results."""
+
     scope: Scope | None = None
     """None if no link is followed."""
     languages: frozenset[str] = frozenset()
@@ -40,27 +46,13 @@ class Policy:
     keeps_reserved: bool = False
     packs: bool = False
     reads_documents: bool = False
+    filters: tuple[Filter, ...] = ()
 
     def __call__(self, downloads: Sequence[Download]) -> list[PageResult]:
         # Imported here, so that the event loop's process never loads the parser and the models.
         from corpusmith.crawler.pipeline.stages import process_pages
 
         return process_pages(downloads, self)
-
-
-def page_workers(settings: "Settings", scope: Scope | None) -> "WorkerPool[Download, PageResult]":
-    from corpusmith.crawler.pipeline.workers import WorkerPool
-
-    policy = Policy(
-        scope,
-        frozenset(settings.language),
-        settings.dedup,
-        settings.quality,
-        settings.keep_reserved,
-        settings.compression == "zstd",
-        settings.documents,
-    )
-    return WorkerPool(policy, settings.worker_count, preload="corpusmith.crawler.pipeline.stages")
 
 
 async def process(workers: "WorkerPool[Download, PageResult]", download: Download) -> PageResult:

@@ -9,9 +9,11 @@ from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.records import Document, PageInfo
 from corpusmith.core.words import bounded_title, count_words
+from corpusmith.crawler.pipeline.filtering import FilterFailure, outcome_by_filters
 from corpusmith.crawler.pipeline.policy import PageResult, Policy
 from corpusmith.page.damage import is_damaged, without_damaged
 from corpusmith.page.download import MAX_LINKS, Download
+from corpusmith.page.extraction import Page
 from corpusmith.page.fingerprints import fingerprint, shingles_of
 from corpusmith.page.junk import is_nearly_empty, junk_outcome
 from corpusmith.page.language import identify, without_foreign
@@ -21,7 +23,7 @@ from corpusmith.page.parsing import ParsedPage, Text, parse, texts_of
 from corpusmith.page.url_lists import read_list
 from corpusmith.settings.scope import Scope
 
-_EXCERPT_CHARACTERS = 120
+_EXCERPT_CHARACTERS, _ERROR_CHARACTERS = 120, 500
 _GIST_BYTES = 64
 # Times, counters and request ids.
 _VARYING = b"0123456789abcdefABCDEF-"
@@ -46,7 +48,7 @@ def process_pages(downloads: Sequence[Download], policy: Policy) -> list[PageRes
 
 
 def _read(download: Download, policy: Policy) -> ParsedPage | PageResult:
-    """A judgement for what is no page."""
+    """A sitemap, and what cannot be parsed, has its result at once."""
     try:
         if download.is_url_list and policy.scope:
             return _sitemap_result(download, policy.scope, policy.languages)
@@ -69,7 +71,7 @@ def _page_result(url: str, page: ParsedPage, text: Text, policy: Policy) -> Page
         links=links,
         language_hints=language_hints,
         sitemaps=feeds,
-        truncations=["links"] * (len(page.links) > MAX_LINKS),
+        truncations=["links"] if len(page.links) > MAX_LINKS else [],
     )
 
 
@@ -79,7 +81,9 @@ def _sitemap_result(download: Download, scope: Scope, languages: frozenset[str])
     language_hints = find_language_hints(download.url, links, (), False, languages) if languages else []
     sitemaps = [url for url in found.sitemaps if scope.follows_list(url, download.url)]
     detail = f"{len(found.pages) + len(found.sitemaps):,} URLs"
-    return PageResult(Outcome.SITEMAP, detail, None, links, language_hints, sitemaps, ["sitemap"] * found.is_cut)
+    return PageResult(
+        Outcome.SITEMAP, detail, None, links, language_hints, sitemaps, ["sitemap"] if found.is_cut else []
+    )
 
 
 def _text_result(url: str, page: ParsedPage, main: Text, policy: Policy) -> PageResult:
@@ -110,6 +114,13 @@ def _text_result(url: str, page: ParsedPage, main: Text, policy: Policy) -> Page
     gist = near.sketch[:_GIST_BYTES]
     if not is_wanted:
         return PageResult(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}", gist=gist)
+    if policy.filters:
+        try:
+            word = outcome_by_filters(policy.filters, Page.of(url, title, text, main.language, words, declared))
+        except FilterFailure as failure:
+            return PageResult(Outcome.FILTER_FAILED, _excerpt(str(failure), _ERROR_CHARACTERS), frames=failure.frames)
+        if word:
+            return PageResult(word, _excerpt(text), gist=gist)
     page_info = PageInfo(main.language, words, page.charset, page.media_type, reservation or "", declared)
     fingerprints = near if policy.dedup == "near" else fingerprint(text, None) if policy.dedup == "exact" else None
     document = Document.encode(url, title, text, page.source, page_info, fingerprints)
@@ -124,9 +135,9 @@ def _gist_without_text(url: str, page: ParsedPage, result: PageResult) -> bytes:
     return xxhash.xxh3_64_digest(result.outcome.encode() + said)
 
 
-def _excerpt(text: str) -> str:
+def _excerpt(text: str, characters: int = _EXCERPT_CHARACTERS) -> str:
     """Enough for `why` and `sample` to show what was dropped."""
-    return text[:_EXCERPT_CHARACTERS].replace("\n", " / ")
+    return text[:characters].replace("\n", " / ")
 
 
 @lru_cache(1)

@@ -1,5 +1,6 @@
 """A worker process: takes a handler, then answers batches of jobs until its parent hangs up or dies."""
 
+import faulthandler
 import os
 import pickle
 import resource
@@ -55,13 +56,24 @@ def _serve(channel: socket.socket) -> None:
         answers = _answers(handler, _receive(incoming))
 
 
+def _take_streams() -> socket.socket:
+    """The pool's socket is stdin, and its file for a traceback stdout. A user's filter must reach neither."""
+    channel = socket.socket(fileno=os.dup(0))
+    faulthandler.register(signal.SIGALRM, os.dup(1), all_threads=False, chain=True)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return channel
+
+
 if __name__ == "__main__":
+    channel = _take_streams()
     # A service manager signals every process; the crawler still needs its workers to finish the last pages.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     _limit_memory()
     for module in sys.argv[1:]:
         import_module(module)
     try:
-        _serve(socket.socket(fileno=sys.stdin.fileno()))
+        _serve(channel)
     except (struct.error, pickle.UnpicklingError, EOFError, ConnectionError):
         os._exit(0)

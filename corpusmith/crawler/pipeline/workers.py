@@ -7,14 +7,15 @@ import pickle
 import signal
 import socket
 import sys
+import tempfile
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import IO, Any, Generic, Self, TypeVar
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.crawler.pipeline.messages import HEADER, JOB_CPU_SECONDS, JobFailedError, frame
+from corpusmith.crawler.pipeline.messages import HEADER, JOB_CPU_SECONDS, FilterHungError, JobFailedError, frame
 
 log = logging.getLogger(__name__)
 _Job = TypeVar("_Job")
@@ -35,7 +36,10 @@ _ENVIRONMENT = {
 
 
 class Channel(asyncio.BufferedProtocol):
-    """Answers are read straight into one lasting buffer, as a stream reader would copy each page three times more."""
+    """The event loop's end of the socket to a worker.
+
+    Answers are read straight into one lasting buffer, as a stream reader would copy each page three times more.
+    """
 
     def __init__(self, on_message: Callable[["Channel", Any], None]) -> None:
         self.closed = asyncio.Event()
@@ -79,6 +83,8 @@ class _Pending:
 
 
 class WorkerPool(Generic[_Job, _Result]):
+    """Hands jobs to worker processes in batches, and replaces a worker that dies. Use it inside `running`."""
+
     def __init__(
         self,
         handler: Callable[[Sequence[_Job]], list[_Result]],
@@ -166,17 +172,21 @@ class WorkerPool(Generic[_Job, _Result]):
     async def _keep_worker(self) -> None:
         failed_starts = 0
         while failed_starts < _TRIES:
-            async with self._worker() as (process, channel):
-                channel.send(self._handler)
-                self._spawned.set()
-                await channel.closed.wait()
-                given = self._given.pop(channel, None)
-                failed_starts = failed_starts + 1 if given is None else 0
-                self._recover(given or deque(), await process.wait())
+            with tempfile.TemporaryFile("w+", errors="replace") as frames:
+                async with self._worker(frames) as (process, channel):
+                    channel.send(self._handler)
+                    self._spawned.set()
+                    exit_status = await process.wait()
+                    _kill_group(process)
+                    await channel.closed.wait()
+                    given = self._given.pop(channel, None)
+                    failed_starts = failed_starts + 1 if given is None else 0
+                    frames.seek(0)
+                    self._recover(given or deque(), exit_status, frames.read())
         raise CorpusmithError("The worker processes do not start. Check the free memory and the installation.")
 
     @asynccontextmanager
-    async def _worker(self) -> AsyncIterator[tuple[asyncio.subprocess.Process, Channel]]:
+    async def _worker(self, frames: IO[str]) -> AsyncIterator[tuple[asyncio.subprocess.Process, Channel]]:
         ours, theirs = socket.socketpair()
         for end in (ours, theirs):  # with room for a whole batch, a worker goes on while the event loop is busy
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
@@ -186,7 +196,7 @@ class WorkerPool(Generic[_Job, _Result]):
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "corpusmith.crawler.pipeline.worker", *self._preload.split()),
                 stdin=theirs.fileno(),
-                stdout=asyncio.subprocess.DEVNULL,
+                stdout=frames.fileno(),
                 env=os.environ | _ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is for the crawler, which then ends its workers
             )
@@ -194,11 +204,10 @@ class WorkerPool(Generic[_Job, _Result]):
             yield process, channel
         finally:
             transport.abort()
-            with suppress(ProcessLookupError):
-                process.kill()
+            _kill_group(process)
             await process.wait()
 
-    def _recover(self, given: deque[list[_Pending]], exit_status: int) -> None:
+    def _recover(self, given: deque[list[_Pending]], exit_status: int, frames: str) -> None:
         """A worker takes its batches in order, so the suspects are in the first."""
         log.info("A worker process ended with status %d; another takes its place.", exit_status)
         suspects = given[0] if given else []
@@ -208,6 +217,8 @@ class WorkerPool(Generic[_Job, _Result]):
             suspects[0].deaths += 1
             if exit_status == -signal.SIGPROF:
                 _settle(suspects.pop(), JobFailedError(f"it took over {JOB_CPU_SECONDS} s of CPU time"))
+            elif exit_status == -signal.SIGALRM:
+                _settle(suspects.pop(), FilterHungError(frames))
             elif suspects[0].deaths >= _TRIES:
                 _settle(suspects.pop(), JobFailedError(f"its process died {_TRIES} times"))
         self._put_back([pending for batch in given for pending in batch])
@@ -216,6 +227,12 @@ class WorkerPool(Generic[_Job, _Result]):
     def _put_back(self, unanswered: list[_Pending]) -> None:
         self._waiting.extendleft(reversed(unanswered))
         self._waiting_bytes += sum(pending.size for pending in unanswered)
+
+
+def _kill_group(worker: asyncio.subprocess.Process) -> None:
+    """With the programs that a filter has started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(worker.pid, signal.SIGKILL)
 
 
 def _settle(pending: _Pending, value: Any) -> None:

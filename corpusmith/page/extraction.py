@@ -1,0 +1,56 @@
+"""The extractor alone: one download in, its main text out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from corpusmith.core.failures import PageError
+from corpusmith.core.records import PageMetadata
+from corpusmith.core.words import bounded_title, count_words
+from corpusmith.page.download import Download
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A page's main text, and what is known of it. `extract` returns one, and a filter is given one."""
+
+    url: str
+    title: str
+    text: str
+    """One line for each paragraph."""
+    language: str
+    """An ISO 639 code, or `und`."""
+    words: int
+    published: str | None = None
+    author: str | None = None
+    licence: str | None = None
+
+    @classmethod
+    def of(cls, url: str, title: str, text: str, language: str, words: int, metadata: PageMetadata) -> Self:
+        return cls(url, title, text, language, words, *(value or None for value in metadata))
+
+    @property
+    def paragraphs(self) -> list[str]:
+        return self.text.split("\n") if self.text else []
+
+
+def extract_page(download: Download) -> Page:
+    """Whatever its language and quality. Raises PageError for what is too large or has no text format."""
+    # Imported here, so that a process that only passes pages on never loads the parser and the models.
+    from corpusmith.page.parsing import parse, texts_of
+
+    parsed = parse(download, with_documents=True)
+    [main] = texts_of([parsed])
+    text = "\n".join(main.paragraphs)
+    return Page.of(download.url, bounded_title(parsed.title), text, main.language, count_words(text), main.declared)
+
+
+def extract_each(downloads: Sequence[Download]) -> list[Page | PageError]:
+    """For a worker pool."""
+    pages: list[Page | PageError] = []
+    for download in downloads:
+        try:
+            pages.append(extract_page(download))
+        except PageError as error:
+            pages.append(error)
+    return pages
