@@ -13,7 +13,7 @@ from corpusmith.core.visits import Batch, Discovery, Link, Visit
 from corpusmith.corpus_io.database.base import MySQLLogin, chunks
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.state.store import open_store
-from corpusmith.crawler.operations.running import record_session
+from corpusmith.crawler.operations.new_session import record_session
 from corpusmith.settings.xml import load
 from tests.support.pages import prose
 

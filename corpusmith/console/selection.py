@@ -9,17 +9,21 @@ from typing import Any
 
 import click
 
+from corpusmith.core.counters import CountBy
 from corpusmith.core.outcomes import Outcome
+from corpusmith.crawler.operations.crawls import Crawl
 from corpusmith.settings.start_urls import host_name
 
 
-def outcome_name(text: str) -> str:
-    name, known = text.strip().lower(), [outcome.value for outcome in Outcome]
+def outcome_name(text: str, crawl: Crawl) -> str:
+    """One of Corpusmith's own, or a word that a filter has given in this crawl."""
+    name, known = text.strip().lower(), [*map(str, Outcome), *crawl.folder.manifest().counted(CountBy.OUTCOME)]
     if status := re.fullmatch(r"(?:http-)?(\d{3})", name):
         return f"http-{status[1]}"
     if name not in known:
         raise click.BadParameter(
-            f"{text!r} is no outcome. The nearest is {difflib.get_close_matches(name, known, 1, 0)[0]}"
+            f"{text!r} is no outcome. The nearest is {difflib.get_close_matches(name, known, 1, 0)[0]}",
+            param_hint="'--outcome'",
         )
     return name
 

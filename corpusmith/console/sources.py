@@ -4,21 +4,29 @@ import asyncio
 import os
 import re
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from corpusmith.core.errors import UsageError
+import uvloop
+
+from corpusmith.console.terminal import say_json, tell
+from corpusmith.core.errors import CorpusmithError, UsageError, first_error
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
+from corpusmith.core.process import available_cores
 from corpusmith.core.urls import as_requested
 from corpusmith.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.settings.start_urls import parse_line
 
 _Result = TypeVar("_Result")
+_SOURCES_A_WORKER = 50
 
 
 class Source(NamedTuple):
+    """A URL, or a file with its `path`, and how the user typed it."""
+
     typed: str
     url: str
     path: Path | None = None
@@ -33,12 +41,12 @@ class Source(NamedTuple):
             raise PageError("cannot be read", str(error.strerror)) from None
         if len(content) > MAX_PAGE_BYTES:
             raise PageError(Outcome.TOO_LARGE, f"{MAX_PAGE_BYTES // 10**6} MB")
-        return Download(self.url, content)
+        return Download(self.url, content, "text/plain" if self.path.suffix.lower() == ".txt" else "text/html")
 
 
 def source_of(typed: str) -> Source:
     """A name that is neither a file nor plainly a URL counts as a file, and then fails alone."""
-    path = Path(typed)
+    path = Path("/dev/stdin" if typed == "-" else typed)
     if "://" in typed or (not os.path.exists(typed) and re.match(r"www\.|[^/.][^/]*[.:]\w+/", typed)):  # noqa: PTH110
         found = parse_line(typed.replace(" ", "%20"))
         if (
@@ -74,3 +82,36 @@ async def in_order(
     finally:
         for task in running:
             task.cancel()
+
+
+def workers_for(sources: Sequence[Source]) -> int:
+    return min(1 + len(sources) // _SOURCES_A_WORKER, available_cores())
+
+
+def show_each(
+    sources: Sequence[Source],
+    open_reader: Callable[[], AbstractAsyncContextManager[Callable[[Source], Coroutine[Any, Any, _Result]]]],
+    show: Callable[[Source, _Result], None],
+    as_json: bool,
+) -> None:
+    """Reads many at once, and shows them in their order. Raises at the end if any could not be read."""
+
+    async def run() -> int:
+        failures = 0
+        async with open_reader() as read:
+            async for source, found in in_order(sources, read):
+                if not isinstance(found, PageError):
+                    show(source, found)
+                    continue
+                failures += 1
+                tell(f"{source.typed} {found.in_words()}.")
+                if as_json:
+                    say_json({"source": source.typed, "error": found.in_words()})
+        return failures
+
+    try:
+        failures = uvloop.run(run())
+    except Exception as group:
+        raise first_error(group) from None
+    if failures:
+        raise CorpusmithError(f"{failures} of {len(sources)} sources could not be read.")

@@ -1,6 +1,7 @@
 """Statistics as plain text."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpusmith.core.display import counted, human_bytes
@@ -9,6 +10,7 @@ from corpusmith.crawler.reports.statistics import Statistics, failure_note
 
 if TYPE_CHECKING:
     from corpusmith.corpus_io.state.hosts import HostSummary
+    from corpusmith.crawler.operations.requeueing import Block
 
 
 def totals_line(stats: Statistics) -> str:
@@ -74,3 +76,21 @@ def host_table(hosts: "Sequence[HostSummary]") -> str:
         reason = f" ({host.reason})" if host.reason else ""
         lines.append(f"{figures}{human_bytes(totals.wire_bytes):>12}  {host.state:<11}{host.name}{reason}")
     return "\n".join(lines)
+
+
+def daemon_line(folder: Path) -> str:
+    return f"The crawl runs in the background. Follow it with `corpusmith watch {folder}`."
+
+
+def stop_line(stats: Statistics, was_running: bool) -> str:
+    return status_line(stats) if was_running else f"No crawl is running on {stats.folder}."
+
+
+def block_line(block: "Block") -> str:
+    return f"Blocked {block.name} and the hosts under it. Known hosts: {block.known_hosts:,}."
+
+
+def unblock_line(block: "Block") -> str:
+    done = f"Unblocked {block.name} and the hosts under it" if block.was_set else f"{block.name} is not blocked"
+    staying = f" Still blocked: {', '.join(block.staying)}." if block.staying else ""
+    return f"{done}. Known hosts: {block.known_hosts:,}.{staying}"

@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING
 
 from corpusmith.core import clock
 from corpusmith.core.counters import Count, CountBy
+from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError, first_error
 from corpusmith.core.outcomes import Outcome
 from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.locks import is_taken
+from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.corpus_io.state.store import open_store
-from corpusmith.crawler.pipeline.page_workers import PageWorkers
+from corpusmith.crawler.pipeline.page_workers import BrokenFilterError, PageWorkers
 from corpusmith.crawler.reports.activity import (
     RESUME_NOTE,
     Activity,
@@ -48,7 +50,10 @@ _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 class Session:
-    """The caller holds the folder's lock, and has cleared the orders that earlier runs were given."""
+    """Runs a crawl until it ends or is stopped, and holds it while it is paused or another command writes.
+
+    The caller holds the folder's lock, and has cleared the orders that earlier runs were given.
+    """
 
     def __init__(
         self,
@@ -61,7 +66,8 @@ class Session:
         self._folder, self._reload_settings, self._on_crawling = folder, reload_settings, on_crawling
         self._signalled = self._has_crawled = False
         self._crawl: Engine | Cluster | None = None
-        self._parked = read_activity(folder).parked
+        last = read_activity(folder)
+        self._parked, self._had_failed = last.parked, last.state is State.FAILED
         self._activity = Activity(State.STARTING, parked=self._parked)
         self._resumed_at, self._is_fresh = clock.now(), True
         self._quiet_since = 0.0
@@ -78,6 +84,7 @@ class Session:
             ending = await self._supervised(settings)
             while ending.state is State.STOPPED and (again := await self._pause(ending, settings)):
                 ending = await self._supervised(settings := again)
+            self._check_filters(ending)
         except Exception as group:
             error = first_error(group)
             if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
@@ -141,6 +148,8 @@ class Session:
         async with open_store(self._folder, settings.login, settings.file_size) as store:
             if self._is_fresh:
                 start_sites = await seed(settings, self._folder, store, self._on_seeded)
+                if self._had_failed and store.count(CountBy.OUTCOME.of(Outcome.FILTER_FAILED)):
+                    await store.queue_again([Outcome.FILTER_FAILED])
             else:  # it only stepped aside for a command
                 start_sites = saved_start_sites(self._folder)
             log.info("Crawling: %d visited, %d queued.", store.count(Count.VISITED), store.count(Count.QUEUED))
@@ -178,6 +187,14 @@ class Session:
                     give_order(self._folder, Order.PAUSE)
             await asyncio.sleep(_REPORT_SECONDS)
         return None
+
+    def _check_filters(self, ending: Activity) -> None:
+        """A small crawl ends before its workers have seen enough failures to stop it."""
+        manifest = self._folder.manifest() if ending.state is State.FINISHED else Manifest()
+        if (failed := manifest.count(CountBy.OUTCOME.of(Outcome.FILTER_FAILED))) and not manifest.stored_pages:
+            raise BrokenFilterError(
+                f"A filter failed on {counted(failed, 'page')}, and none is stored. Mend it and resume."
+            )
 
     def _order(self) -> Order:
         return Order.STOP if self._signalled else standing_order(self._folder)

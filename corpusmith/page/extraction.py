@@ -1,13 +1,18 @@
 """The extractor alone: one download in, its main text out."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from corpusmith.core.errors import UsageError
 from corpusmith.core.failures import PageError
 from corpusmith.core.records import PageMetadata
+from corpusmith.core.urls import normalise
 from corpusmith.core.words import bounded_title, count_words
 from corpusmith.page.download import Download
+
+_NO_URL = "http://unknown.invalid/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,3 +59,19 @@ def extract_each(downloads: Sequence[Download]) -> list[Page | PageError]:
         except PageError as error:
             pages.append(error)
     return pages
+
+
+def extract(source: str | bytes, url: str = "") -> Page:
+    """The main text of HTML, or of the bytes of an HTML, PDF or Word file. Nothing is fetched.
+
+    Raises UsageError for content that is too large, damaged or no text.
+    """
+    if not isinstance(source, str | bytes):
+        raise UsageError(f"extract takes a page's content as str or bytes, not {type(source).__name__}.")
+    if isinstance(source, str) and re.fullmatch(r"https?://\S+", source):
+        raise UsageError("extract takes a page's content, not its URL. `corpusmith extract URL` fetches one.")
+    body, charset = (source.encode(errors="replace"), "utf-8") if isinstance(source, str) else (source, "")
+    try:
+        return replace(extract_page(Download(normalise(url) or _NO_URL, body, stored_charset=charset)), url=url)
+    except PageError as error:
+        raise UsageError(f"This content {error.in_words()}.") from None

@@ -25,6 +25,9 @@ from corpusmith.settings.filters import FilterFunction
 from corpusmith.settings.scope import Scope, StartSites
 
 PASSWORD_VARIABLE = "CORPUSMITH_DB_PASSWORD"
+CLEANING_SETTINGS: tuple[str, ...] = ("language", "dedup", "quality", "filters", "keep_reserved", "documents")
+CLEANING_SETTINGS += ("compression", "file_size", "workers")
+"""Those that `reprocess` heeds."""
 _TlsMode = Annotated[
     Literal["auto", "verify", "off"],
     BeforeValidator(lambda text: str(text).lower()),

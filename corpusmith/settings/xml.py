@@ -1,7 +1,7 @@
 """Reads the XML configuration into Settings, with all its mistakes reported at once, and writes Settings as XML."""
 
 import difflib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,12 @@ def load(path: Path) -> Configuration:
 
 
 def interpret(
-    root: etree._Element, folder: Path, source: str, place_of: Callable[[etree._Element], str]
+    root: etree._Element,
+    folder: Path,
+    source: str,
+    place_of: Callable[[etree._Element], str],
+    *,
+    needs_urls: bool = True,
 ) -> Configuration:
     """Relative paths start at `folder`. `place_of` tells the user where an element came from."""
     reading = _Reading(place_of)
@@ -44,14 +49,25 @@ def interpret(
     except ValidationError as error:
         for details in error.errors():
             reading.invalid(details, root)
-    if not values.get("URL") and not values.get("URLFile"):
+    if needs_urls and not values.get("URL") and not values.get("URLFile"):
         reading.mistakes += reading.bad_urls or [(root, "there is no start URL. Add a <URL> or a <URLFile>")]
-    elif settings and not settings.urls and (cause := _why_no_url(settings.url_file)):
+    elif needs_urls and settings and not settings.urls and (cause := _why_no_url(settings.url_file)):
         reading.mistakes.append((reading.nodes["URLFile", 0][0], cause))
     if settings is None or reading.mistakes:
         found = sorted(dict.fromkeys(reading.mistakes + reading.bad_urls), key=lambda item: item[0].sourceline or 0)
         raise mistakes_in(source, [(place_of(node), text) for node, text in found])
     return Configuration(settings, [f"{source}, {place_of(node)}: {text}." for node, text in reading.bad_urls])
+
+
+def load_some(path: Path, names: Collection[str]) -> dict[str, Any]:
+    """The settings with these Python names, whatever mistakes the file's others have."""
+    root, wanted = read_xml(path), [element for element in elements_of(Settings) if element.python_name in names]
+    for node in list(root):
+        if name_of(node).lower() not in (element.name.lower() for element in wanted):
+            root.remove(node)
+    etree.SubElement(root, "TargetPath").text = "."
+    settings = interpret(root, path.absolute().parent, path.name, _line_of, needs_urls=False).settings
+    return {name: getattr(settings, name) for name in names if name in settings.model_fields_set}
 
 
 def load_mysql(path: Path) -> MySQLDirectives:

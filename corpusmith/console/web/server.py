@@ -12,7 +12,6 @@ from urllib.parse import quote
 import uvloop
 from aiohttp import web
 
-from corpusmith.console.locate import Target
 from corpusmith.console.terminal import say, tell
 from corpusmith.console.web.dashboard import Dashboard
 from corpusmith.console.web.guard import LOOPBACK_NAMES, Guard, chosen_token
@@ -22,6 +21,7 @@ from corpusmith.console.web.searching import Searching
 from corpusmith.console.web.stored_pages import StoredPages
 from corpusmith.console.web.tables import ProjectRoutes
 from corpusmith.core.errors import CorpusmithError
+from corpusmith.crawler.operations.crawls import Crawl
 from corpusmith.scraper.projects.folder import Projects
 from corpusmith.settings.fetching import FetchSettings
 
@@ -30,7 +30,7 @@ _STATIC = Path(__file__).with_name("static")
 
 
 def run(
-    target: Target | None,
+    crawl: Crawl | None,
     address: str,
     port: int | None,
     names: Collection[str],
@@ -40,17 +40,17 @@ def run(
 ) -> None:
     guard = Guard(chosen_token(), {*LOOPBACK_NAMES, address.lower(), *names}, {"/", *live.paths})
     with _listen(address, port) as listener:
-        uvloop.run(_serve(_application(target, guard, live, projects, fetch_settings), listener, guard.token))
+        uvloop.run(_serve(_application(crawl, guard, live, projects, fetch_settings), listener, guard.token))
 
 
 def _application(
-    target: Target | None, guard: Guard, live: Live, projects: Projects, fetch_settings: FetchSettings
+    crawl: Crawl | None, guard: Guard, live: Live, projects: Projects, fetch_settings: FetchSettings
 ) -> web.Application:
     async def front_page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_STATIC / "index.html")
 
     async def views(_: web.Request) -> web.Response:
-        return web.json_response([*(["dashboard", "search", "page"] if target else []), "wrappers", "metadata"])
+        return web.json_response([*(["dashboard", "search", "page"] if crawl else []), "wrappers", "metadata"])
 
     app = web.Application()
     guard.install(app)
@@ -58,7 +58,7 @@ def _application(
     ProjectRoutes(projects, fetch_settings).install(app)
     PointingRoutes(projects, fetch_settings).install(app)
     app.add_routes([web.get("/", front_page), web.get("/api/views", views), web.static("/static", _STATIC)])
-    for part in (Dashboard(target), Searching(target.folder), StoredPages(target.folder)) if target else ():
+    for part in (Dashboard(crawl), Searching(crawl.folder), StoredPages(crawl.folder)) if crawl else ():
         part.install(app)
     return app
 

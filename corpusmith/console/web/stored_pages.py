@@ -17,6 +17,8 @@ _INERT = {"Content-Disposition": 'attachment; filename="original.txt"', "Content
 
 
 class StoredPages:
+    """Answers with a stored page: its kept and dropped blocks, or its source."""
+
     def __init__(self, folder: CorpusFolder) -> None:
         self._corpus = Corpus(folder.path)
 

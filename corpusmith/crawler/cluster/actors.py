@@ -7,8 +7,8 @@ import secrets
 import socket
 import time
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -22,6 +22,7 @@ from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.state import sessions
 from corpusmith.crawler.cluster.node import Assignment, Node
+from corpusmith.crawler.logs import logging_to
 from corpusmith.crawler.reports.activity import Order, standing_order
 from corpusmith.settings.model import Settings
 
@@ -29,19 +30,21 @@ _START_SECONDS, _CONNECT_SECONDS, _FILE_SECONDS = 120, 5, 5
 # A node's work is done by its worker processes, which Ray does not see. It only has to be spread.
 _ACTOR_OPTIONS = {"num_cpus": 0.01, "max_restarts": -1, "scheduling_strategy": "SPREAD"}
 
-OpenLog = Callable[[Path], AbstractContextManager[None]]
-
 
 @dataclass(frozen=True, slots=True)
 class Place:
+    """Where a node runs."""
+
     machine: str
     pid: int
     cores: int
 
 
 class NodeActor:
-    def __init__(self, number: int, open_log: OpenLog) -> None:
-        self._number, self._open_log = number, open_log
+    """What Ray runs on a machine, and starts again if it dies."""
+
+    def __init__(self, number: int) -> None:
+        self._number = number
 
     def check(self, folder: CorpusFolder, probe: Path, login: MySQLLogin, our_version: str) -> Place | str:
         """Where this node runs, or why it cannot."""
@@ -69,11 +72,13 @@ class NodeActor:
 
     def live(self, assignment: Assignment) -> Exception | bool:
         collect_rarely()
-        with self._open_log(assignment.folder.log_of_node(self._number)):
+        with logging_to(assignment.folder.log_of_node(self._number)):
             return uvloop.run(Node(assignment).live()) or True
 
 
 class Nodes:
+    """The coordinator's handle on the actors, each by its index."""
+
     def __init__(self, actors: list[Any], folder: CorpusFolder, probe: Path) -> None:
         self._actors, self._folder, self._probe = actors, folder, probe
 
@@ -120,9 +125,7 @@ class Nodes:
 
 
 @contextmanager
-def started_nodes(
-    count: int, address: str | None, folder: CorpusFolder, settings: Settings, open_log: OpenLog
-) -> Iterator[Nodes]:
+def started_nodes(count: int, address: str | None, folder: CorpusFolder, settings: Settings) -> Iterator[Nodes]:
     """Raises unless every node sees the folder and reaches the database."""
     assert settings.login
     # Only a node that sees this very folder finds the file, not one that has a copy.
@@ -131,7 +134,7 @@ def started_nodes(
         try:
             probe.touch()
             actor = ray.remote(**_ACTOR_OPTIONS)(NodeActor)
-            nodes = Nodes([actor.remote(index + 1, open_log) for index in range(count)], folder, probe)
+            nodes = Nodes([actor.remote(index + 1) for index in range(count)], folder, probe)
             asyncio.run(_check_all(nodes, settings.login, folder))
             yield nodes
         finally:

@@ -1,5 +1,6 @@
 """Makes a folder a crawl of its own, with the corpus, the queue and the settings of another."""
 
+import asyncio
 import filecmp
 import os
 import shutil
@@ -18,12 +19,42 @@ from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.corpus_io.files.folder import FORMAT_VERSION, CorpusFolder, replace_file, replacing
 from corpusmith.corpus_io.state.copying import Copied, SessionCopier
 from corpusmith.corpus_io.state.inspection import snapshot
-from corpusmith.crawler.operations.running import check_new
+from corpusmith.crawler.operations.crawls import Crawl
+from corpusmith.crawler.operations.new_session import check_new
 from corpusmith.crawler.reports.activity import Activity, State, publish, read_activity
+from corpusmith.settings.filters import Filter
 from corpusmith.settings.model import MySQLDirectives
+from corpusmith.settings.xml import as_element, load_mysql
 
 
-async def copy(
+def copy(crawl: Crawl, target: CorpusFolder, mysql: Path | None, on_progress: Callable[[int, int], None]) -> Copied:
+    """Makes `target` a copy, or brings it up to date. A new one is on the database that `mysql` names, or on SQLite."""
+    if target.has_session():
+        _require_related(crawl.folder, target)
+    elif target.path.resolve().is_relative_to(crawl.folder.path.resolve()):
+        raise UsageError(f"{target.path} is inside the corpus. Name a folder outside it as --to.")
+    directives = _database_of(target, mysql)
+    return asyncio.run(_copy(crawl.folder, crawl.config_path(), crawl.login(), target, directives, on_progress))
+
+
+def _database_of(folder: CorpusFolder, mysql: Path | None) -> MySQLDirectives | None:
+    """A copy keeps the database that it was made with. No password goes into its folder."""
+
+    own = load_mysql(folder.own_config) if folder.has_session() and folder.identity().uses_mysql else None
+    if not mysql:
+        return own
+    named = load_mysql(mysql)
+    if folder.has_session() and (own is None or own.database != named.database):
+        raise UsageError(
+            f"{folder.path} is on {f'the database `{own.database}`' if own else 'SQLite'}. "
+            "Leave out --mysql, or choose another folder."
+        )
+    if not named.password.get_secret_value():
+        return named
+    return named.model_copy(update={"password": SecretStr(""), "password_from": mysql.resolve()})
+
+
+async def _copy(
     source: CorpusFolder,
     config: Path,
     login: MySQLLogin | None,
@@ -31,7 +62,6 @@ async def copy(
     mysql: MySQLDirectives | None,
     on_progress: Callable[[int, int], None],
 ) -> Copied:
-    """`config` and `login` are the source's. The target's database is the one that `mysql` names, or else SQLite."""
     settings, target_login = read_xml(config), mysql.login() if mysql else None
     async with snapshot(source, login):  # what is wrong with the source shows before anything is made
         pass
@@ -42,7 +72,7 @@ async def copy(
         if not target.has_session():
             _write_config(settings, config.parent, target, mysql)
             _begin(source, target, uses_mysql=bool(mysql))
-        require_related(source, target)
+        _require_related(source, target)
         # From before the commit that is copied, so that no start URL passes for queued that is not.
         notes = [path for path in (source.start_sites, source.history, source.settings_history) if path.exists()]
         contents, activity = {path.name: path.read_bytes() for path in notes}, read_activity(source)
@@ -56,7 +86,7 @@ async def copy(
     return copied
 
 
-def require_related(source: CorpusFolder, target: CorpusFolder) -> None:
+def _require_related(source: CorpusFolder, target: CorpusFolder) -> None:
     """Raises unless the target is a copy of the source, or the copy that the source was restored from."""
     own, original = target.identity(), source.identity()
     if target.path.samefile(source.path):
@@ -97,13 +127,13 @@ def _write_config(root: etree._Element, base: Path, target: CorpusFolder, mysql:
                 own = target.state / f"{target.url_lists.name}-{lists}{''.join(path.suffixes)}"
                 _copy_if_changed(path, own)
                 node.text = own.name if own.exists() else str(path)
+            case "filter":
+                with suppress(ValueError):
+                    node.text = str(Filter.parse((node.text or "").strip(), base))
             case "mysqldirectives":
                 root.remove(node)
     if mysql:
-        directives = etree.SubElement(root, "MySQLDirectives")
-        for name, value in mysql.model_dump(by_alias=True, exclude_defaults=True).items():
-            text = value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            etree.SubElement(directives, name).text = text
+        root.append(as_element("MySQLDirectives", mysql))
     etree.indent(root)
     has_password = mysql and mysql.password.get_secret_value()  # which the user has typed into this file
     replace_file(target.own_config, serialised(root), mode=0o600 if has_password else 0o666)

@@ -1,185 +1,140 @@
-"""Builds a corpus offline, from another's originals or from WARC files, with the judge and the commit of a crawl."""
+"""Builds a corpus offline, from another's originals or from WARC files, with the workers and the commit of a crawl."""
 
 import asyncio
-import re
+import logging
+import os
 import threading
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from contextvars import ContextVar
-from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
-from multidict import CIMultiDict
+import uvloop
 
-from corpusmith.core.content_coding import decompress
-from corpusmith.core.counters import CountBy
+from corpusmith.core.display import counted
+from corpusmith.core.errors import CorpusmithError, UsageError, first_error
 from corpusmith.core.outcomes import Outcome
-from corpusmith.core.records import BASE64, Series
-from corpusmith.core.urls import MAX_URL_LENGTH, normalise, origin_of, signed_hash
 from corpusmith.core.visits import Batch, Discovery, Visit, leading_batch
 from corpusmith.corpus_io.files.folder import CorpusFolder
-from corpusmith.corpus_io.files.series_reader import SeriesReader
-from corpusmith.corpus_io.files.warc import ArchivedResponse, DamagedArchiveError, read_responses
-from corpusmith.corpus_io.state.store import Store
+from corpusmith.corpus_io.files.warc import is_warc
+from corpusmith.corpus_io.state.store import Store, open_store
+from corpusmith.crawler.logs import logging_to
+from corpusmith.crawler.operations.captures import Capture, OfferedPages, captures_in, has_ended, total_bytes
+from corpusmith.crawler.operations.crawls import Crawl, locate
+from corpusmith.crawler.operations.new_session import check_new, record_session, save_settings
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.pipeline.policy import PageResult, process
 from corpusmith.crawler.pipeline.workers import WorkerPool
-from corpusmith.fetch import tdmrep
-from corpusmith.fetch.robots import MAX_FILE_BYTES, rules_in
-from corpusmith.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download, has_text
+from corpusmith.crawler.reports.activity import Activity, State, publish
+from corpusmith.page.download import Download
+from corpusmith.settings.history import filters_used
+from corpusmith.settings.model import CLEANING_SETTINGS, Options, Settings
+from corpusmith.settings.xml import load, load_some
 
+log = logging.getLogger(__name__)
+
+# The new session's XML file must name a start URL, though none is ever fetched.
+_NO_URL = "http://reprocessed.invalid/"
 _GROUP_PAGES, _GROUP_BYTES = 500, 16_000_000
-_ROBOTS_PATH = "/robots.txt"
-_SITE_FILES = (_ROBOTS_PATH, tdmrep.PATH)
-_CHARSET_NAME = re.compile(r"[\w-]{1,20}", re.ASCII)
 _FINAL = (Outcome.STORED, Outcome.REMOVED, Outcome.BLOCKED)
-_WHAT_IS_READ = (
-    "Pages are read from a corpus's originals, or from the successful responses in a WARC file "
-    "(PDF and Word with --documents on). WET and WAT files hold none."
-)
-# Tells the reading thread of a Ctrl-C, as it may be minutes from the next page.
-_has_ended: ContextVar[threading.Event | None] = ContextVar("has_ended", default=None)
+
+Progress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True, slots=True)
-class Capture:
-    """A page as it was once fetched."""
+def reprocess(paths: Sequence[Path], options: Options, on_progress: Progress) -> list[str]:
+    """`paths` are corpora, WARC files or folders of those. The first corpus lends the settings that `options` lacks.
 
-    download: Download
-    saved: str
-    progress: int
-    """How many bytes of the sources are read with this one."""
-
-
-def total_bytes(sources: Sequence[CorpusFolder | Path]) -> int:
-    return sum(
-        source.stat().st_size if isinstance(source, Path) else source.manifest().bytes_of(Series.ORIGINAL)
-        for source in sources
-    )
-
-
-def captures_in(
-    sources: Sequence[CorpusFolder | Path],
-    on_fault: Callable[[str], None],
-    *,
-    with_documents: bool,
-    folders: Sequence[Path] = (),
-) -> Iterator[Capture]:
-    """A source that is damaged or gives no page is reported, and the others are still read.
-
-    The files under one of `folders`, or of a crawl's WARC series, need only give a page between them.
+    It goes on where the same call was interrupted. Returns a line for each problem with the sources.
     """
-    records = _records_in(sources, on_fault, with_documents, folders)
-    return filter(None, takewhile(lambda _: not ((ended := _has_ended.get()) and ended.is_set()), records))
-
-
-def _records_in(
-    sources: Sequence[CorpusFolder | Path],
-    on_fault: Callable[[str], None],
-    with_documents: bool,
-    folders: Sequence[Path],
-) -> Iterator[Capture | None]:
-    """None for a record that gives no page."""
-    before, site_files = 0, _SiteFiles()
-    for path in (source for source in sources if isinstance(source, Path)):
-        yield from site_files.look_ahead(path)
-    is_accounted_for: dict[Path, bool] = {}
-    for source in sources:
-        if isinstance(source, Path):
-            is_of_series = Series.WARC.number_of(f"WARC/{source.name}") is not None
-            name = next(filter(source.is_relative_to, folders), source.parent if is_of_series else source)
-            captures = _from_warc(source, before, site_files, with_documents)
-        else:
-            name, captures = source.path, _from_corpus(source, before)
-            is_accounted_for[name] = bool(source.manifest().count(CountBy.OUTCOME.of(Outcome.REMOVED)))
-        is_accounted_for.setdefault(name, False)
+    found = [source for path in paths for source in _sources_at(path)]
+    lent = next((_settings_of(source) for source in found if isinstance(source, Crawl)), {})
+    settings = Settings.model_validate({"urls": _NO_URL, **lent, **options})
+    for one in settings.filters:
+        one.load()
+    folder = CorpusFolder(settings.to)
+    names = [str((source.folder.path if isinstance(source, Crawl) else source).resolve()) for source in found]
+    if not folder.has_session():
+        uvloop.run(check_new(folder, None))
+    elif folder.identity().reprocessed_from != names or not _has_settings(folder, settings):
+        raise UsageError(f"{folder.path} already holds a corpus. Choose another folder, or discard that one.")
+    with folder.locked(), logging_to(folder.log):
+        record_session(folder, save_settings(folder, settings), settings, names)
+        publish(folder, Activity(State.RUNNING, "Reprocessing.", os.getpid()))
+        ending = Activity(State.STOPPED, "Run the same `reprocess` again to go on.")
         try:
-            for capture in captures:
-                is_accounted_for[name] |= capture is not None
-                yield capture
-        except DamagedArchiveError as error:
-            is_accounted_for[name] = True
-            on_fault(str(error))
-        before += total_bytes([source])
-    for name in (name for name, accounted in is_accounted_for.items() if not accounted):
-        on_fault(f"{name} gave no page. {_WHAT_IS_READ}")
+            problems = uvloop.run(_run(found, paths, folder, settings, on_progress))
+            ending = Activity(State.FINISHED)
+        except Exception as group:
+            raise first_error(group) from None
+        finally:
+            publish(folder, ending)
+    return problems
 
 
-def _from_corpus(folder: CorpusFolder, progress: int) -> Iterator[Capture | None]:
-    files = SeriesReader(folder.path)
-    for info in files.pages(folder.manifest()):
-        progress += info.original.length
-        content_type, source = files.source(info)
-        download = _as_stored(
-            Download(info.url, source, content_type), info.page_info.charset, info.page_info.reservation
-        )
-        yield Capture(download, info.saved, progress)
+def _settings_of(corpus: Crawl) -> dict[str, Any]:
+    """Those that bear on cleaning, whatever mistakes the others have."""
+    try:
+        config = corpus.config_path()
+    except CorpusmithError:
+        log.warning("The corpus's configuration file is gone, so the defaults and the options apply.")
+        if lost := filters_used(corpus.folder):
+            log.warning("Its pages have met filters, which --filter can name again: %s.", ", ".join(lost))
+        return {}
+    return load_some(config, CLEANING_SETTINGS)
 
 
-def _as_stored(download: Download, charset: str, reservation: str) -> Download:
-    """With what a corpus knows of a page besides its source."""
-    return download._replace(
-        stored_charset=charset if charset != BASE64 and _CHARSET_NAME.fullmatch(charset) else "",
-        reservation=next((outcome for outcome in Outcome if outcome == reservation), None),
-    )
+def _has_settings(folder: CorpusFolder, settings: Settings) -> bool:
+    kept = load(folder.own_config).settings
+    return all(getattr(kept, name) == getattr(settings, name) for name in CLEANING_SETTINGS)
 
 
-class _SiteFiles:
-    """The robots.txt and tdmrep.json files in the archives. A page is under the last one before it, else the first."""
-
-    def __init__(self) -> None:
-        self._compressed: dict[str, bytes] = {}
-        """Only those that may reserve pages."""
-        self._first_seen: set[int] = set()
-
-    def look_ahead(self, path: Path) -> Iterator[None]:
-        """Archives come in any order, so a site's rules may lie after its pages."""
-        with suppress(DamagedArchiveError):  # reported when the pages are read
-            for response in read_responses(path, MAX_PAGE_BYTES):
-                file = _download_of(response) if response.url.endswith(_SITE_FILES) else None
-                if file and (key := signed_hash(file.url)) not in self._first_seen:
-                    self._first_seen.add(key)
-                    self.note(file)
-                yield None
-
-    def note(self, file: Download) -> None:
-        body = decompress(file.body, file.content_encoding, MAX_FILE_BYTES)[0][:MAX_FILE_BYTES]
-        compressed = zlib.compress(body, 1)
-        if b"tdm-reservation" in body if file.url.endswith(tdmrep.PATH) else rules_in(compressed).has_reservations:
-            self._compressed[file.url] = compressed
-        else:
-            self._compressed.pop(file.url, None)
-
-    def applied_to(self, page: Download) -> Download:
-        origin = origin_of(page.url)
-        if (robots := self._compressed.get(origin + _ROBOTS_PATH)) and not rules_in(robots).allows_training(page.url):
-            page = page._replace(reservation=Outcome.CONTENT_SIGNAL)
-        if rules := self._compressed.get(origin + tdmrep.PATH):
-            page = page._replace(reserved_by_tdm_file=tdmrep.is_reserved(rules, page.url))
-        return page
+async def _run(
+    found: Sequence[Crawl | Path],
+    paths: Sequence[Path],
+    folder: CorpusFolder,
+    settings: Settings,
+    on_progress: Progress,
+) -> list[str]:
+    """Returns a line for each problem."""
+    sources = [source.folder if isinstance(source, Crawl) else source for source in found]
+    workers, total = PageWorkers(settings, None), total_bytes(sources)
+    corpora = [(source.folder, source.login) for source in found if isinstance(source, Crawl)]
+    async with open_store(folder, None, settings.file_size) as store, workers.running():
+        while True:
+            faults: list[str] = []
+            offered = OfferedPages(store)
+            captures = captures_in(sources, faults.append, with_documents=settings.documents, folders=paths)
+            await store_captures(offered.among(captures), store, workers, lambda done: on_progress(done, total))
+            if faults:
+                return [*faults, "All that could be read is in the corpus."]
+            stored = store.state.stored_pages
+            unexplained = await offered.remove_the_rest(corpora)
+            if store.state.stored_pages == stored:  # or else the duplicates of those pages get another turn
+                break
+    if not unexplained:
+        return []
+    return [
+        f"{folder.path} holds {counted(len(unexplained), 'page')} that its sources no longer have, such as "
+        f"{unexplained[0]}. Take them out with `corpusmith remove`, or discard it and reprocess anew."
+    ]
 
 
-def _from_warc(path: Path, before: int, site_files: _SiteFiles, with_documents: bool) -> Iterator[Capture | None]:
-    for response in read_responses(path, MAX_SOURCE_BYTES):
-        download, capture = _download_of(response), None
-        if download and download.url.endswith(_SITE_FILES):
-            site_files.note(download)
-        elif download and has_text(download.url, CIMultiDict(response.headers), with_documents):
-            capture = Capture(site_files.applied_to(download), response.date, before + response.offset)
-        yield capture
+def _sources_at(path: Path) -> Sequence[Crawl | Path]:
+    if path.suffix.lower() == ".xml" or CorpusFolder(path).has_session():
+        return [locate(path)]
+    if not (path.is_dir() or is_warc(path)):
+        raise UsageError(f"{path} is no WARC file. Name a corpus, WARC files or a folder of them.")
+    archives = sorted([*path.rglob("*.warc"), *path.rglob("*.warc.gz")]) if path.is_dir() else [path]
+    if not archives:
+        raise UsageError(f"{path} holds neither a corpus nor .warc or .warc.gz files.")
+    for corpus in map(CorpusFolder, {archive.absolute().parent.parent for archive in archives}):
+        if corpus.has_session() and corpus.manifest().removed:
+            log.warning("The WARC files of %s still hold removed pages. Erasing those first.", corpus.path)
+            Crawl(corpus).change(lambda store: store.compact())
+    return [archive for archive in archives if archive.exists()]
 
 
-def _download_of(response: ArchivedResponse) -> Download | None:
-    url = normalise(response.url)
-    if not url or len(url) > MAX_URL_LENGTH:
-        return None
-    download = Download.of(url, CIMultiDict(response.headers), response.body)
-    return _as_stored(download, response.stored_charset, response.reservation) if response.stored_charset else download
-
-
-async def reprocess(
+async def store_captures(
     captures: Iterator[Capture],
     store: Store,
     workers: WorkerPool[Download, PageResult],
@@ -206,12 +161,12 @@ async def reprocess(
 
 
 async def _read_group(captures: Iterator[Capture]) -> list[Capture]:
-    _has_ended.set(ended := threading.Event())
+    has_ended.set(ended := threading.Event())
     try:
         return await asyncio.to_thread(_next_group, captures)
     finally:
         ended.set()
-        _has_ended.set(None)
+        has_ended.set(None)
 
 
 def _next_group(captures: Iterator[Capture]) -> list[Capture]:

@@ -15,7 +15,10 @@ from dataclasses import dataclass
 from typing import IO, Any, Generic, Self, TypeVar
 
 from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import Outcome
 from corpusmith.crawler.pipeline.messages import HEADER, JOB_CPU_SECONDS, FilterHungError, JobFailedError, frame
+from corpusmith.page.download import Download
 
 log = logging.getLogger(__name__)
 _Job = TypeVar("_Job")
@@ -227,6 +230,17 @@ class WorkerPool(Generic[_Job, _Result]):
     def _put_back(self, unanswered: list[_Pending]) -> None:
         self._waiting.extendleft(reversed(unanswered))
         self._waiting_bytes += sum(pending.size for pending in unanswered)
+
+
+async def read_in_worker(pool: WorkerPool[Download, _Result | PageError], download: Download) -> _Result:
+    """For a handler that answers with the PageError that it met. Raises that, or one for a job that failed."""
+    try:
+        answer = await pool.run(download, len(download.body))
+    except JobFailedError as error:
+        raise PageError(Outcome.PARSER_FAILED, str(error)) from None
+    if isinstance(answer, PageError):
+        raise answer
+    return answer
 
 
 def _kill_group(worker: asyncio.subprocess.Process) -> None:

@@ -7,7 +7,8 @@ from warcio.archiveiterator import ArchiveIterator
 
 from corpusmith.core.compression import zstd
 from corpusmith.core.exchanges import Exchange, warc_record
-from corpusmith.crawler.operations.reprocessing import captures_in, reprocess
+from corpusmith.crawler.operations.captures import captures_in
+from corpusmith.crawler.operations.reprocessing import store_captures
 from tests.crawler.operations.test_reprocess import DATE, archive, record, urls
 from tests.support.pages import article, prose
 from tests.support.series import contents
@@ -152,7 +153,7 @@ def test_an_interruption_does_not_wait_for_the_next_page(tmp_path):
     async def interrupted():
         captures = captures_in([archive(tmp_path / "a.warc", images)], faults.append, with_documents=False)
         with pytest.raises(TimeoutError):
-            await asyncio.wait_for(reprocess(captures, None, None, print), 0.01)
+            await asyncio.wait_for(store_captures(captures, None, None, print), 0.01)
 
     asyncio.run(interrupted())  # it waits for the reading thread
     assert faults == []  # at the file's end, that would have reported that there was no page

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-import click
-
 from corpusmith.core.errors import UsageError
 from corpusmith.corpus_io.files.folder import CorpusFolder
 
@@ -20,7 +18,9 @@ _Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class Crawl:
+    """A crawl that exists, running or not. Its methods import their heavy parts, so that `stats` starts quickly."""
+
     folder: CorpusFolder
     named_config: Path | None = None
 
@@ -70,20 +70,14 @@ class Target:
         return asyncio.run(run())
 
 
-def locate(path: Path) -> Target:
+def locate(path: Path) -> Crawl:
     if not path.exists():
         raise UsageError(f"There is no folder or file {path}. Name a corpus folder, or a crawl's XML file.")
-    target = Target(CorpusFolder(path)) if path.is_dir() else Target(CorpusFolder(_target_path(path)), path.absolute())
-    target.folder.identity()
-    return target
+    if path.is_dir():
+        crawl = Crawl(CorpusFolder(path))
+    else:
+        from corpusmith.core.xml_file import target_path
 
-
-def _target_path(config: Path) -> Path:
-    from corpusmith.core.xml_file import target_path
-
-    return target_path(config)
-
-
-corpus_argument = click.argument(
-    "target", metavar="DIR", type=click.Path(path_type=Path), callback=lambda _, __, path: locate(path)
-)
+        crawl = Crawl(CorpusFolder(target_path(path)), path.absolute())
+    crawl.folder.identity()
+    return crawl

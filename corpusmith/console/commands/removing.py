@@ -1,71 +1,26 @@
-"""Commands that keep hosts and pages out of a corpus, whether its crawl is running or not."""
+"""The commands `remove` and `discard`."""
 
 import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from corpusmith.console.common_options import yes_option
-from corpusmith.console.locate import Target, corpus_argument
+from corpusmith.console.common_options import corpus_argument, yes_option
+from corpusmith.console.summary import totals_line
 from corpusmith.console.terminal import say, tell
 from corpusmith.core.display import counted
-from corpusmith.core.errors import CorpusmithError, UsageError
+from corpusmith.core.errors import CorpusmithError, DamagedCorpusError, UsageError
 from corpusmith.core.outcomes import Outcome
-from corpusmith.core.sites import covering_name
-from corpusmith.settings.start_urls import host_name
-
-if TYPE_CHECKING:
-    from corpusmith.corpus_io.state.inspection import Inspection
-    from corpusmith.corpus_io.state.store import Store
+from corpusmith.core.urls import path_of
+from corpusmith.corpus_io.state.inspection import Inspection
+from corpusmith.crawler.operations import removing
+from corpusmith.crawler.operations.crawls import Crawl
+from corpusmith.crawler.reports.statistics import Statistics
+from corpusmith.settings.start_urls import host_name, spellings_of
 
 _URLS_SHOWN = 20
-
-
-@click.command()
-@corpus_argument
-@click.argument("hosts", nargs=-1, metavar="[HOST]...")
-@click.option("--undo", is_flag=True, help="Lift the block, and queue its URLs again.")
-def block(target: Target, hosts: tuple[str, ...], undo: bool) -> None:
-    """Stop asking a host and the hosts under it, at once.
-
-    What it has given stays in the corpus. With no HOST, lists what is blocked.
-    """
-    if not hosts:
-        say("\n".join(sorted(target.ask(lambda database: database.blocked_names()))) or "No host is blocked.")
-    elif undo:
-        target.change(lambda store: _unblock(store, hosts))
-    else:
-        names = list(map(host_name, hosts))
-        target.change(lambda store: _block(store, names))
-
-
-async def _block(store: "Store", names: Sequence[str]) -> None:
-    for name in names:
-        await store.set_blocked(name, True)
-        say(f"Blocked {name} and the hosts under it. Known hosts: {len(await store.hosts_under(name)):,}.")
-
-
-async def _unblock(store: "Store", typed: Sequence[str]) -> None:
-    """A block goes after its URLs are queued, so that the same command finishes what was interrupted."""
-    blocked = await store.blocked_names()
-    known = {name: await store.hosts_under(name) for name in (n if n in blocked else host_name(n) for n in typed)}
-    staying = blocked - known.keys()
-    for name, hosts in known.items():
-        if above := covering_name(name, staying):
-            raise UsageError(f"{name} is blocked with all of {above}. Nothing was changed. Unblock {above}.")
-        if name not in blocked and not hosts:
-            raise UsageError(f"{name} is not blocked. `corpusmith block DIR` lists what is.")
-    for name, hosts in known.items():
-        for host in hosts:
-            if not covering_name(host, staying):
-                await store.queue_again([Outcome.BLOCKED], host)
-        await store.set_blocked(name, False)
-        done = f"Unblocked {name} and the hosts under it" if name in blocked else f"{name} is not blocked"
-        under = ", ".join(sorted(other for other in staying if covering_name(other, [name])))
-        say(f"{done}. Known hosts: {len(hosts):,}." + (f" Still blocked: {under}." if under else ""))
 
 
 @click.command()
@@ -73,13 +28,12 @@ async def _unblock(store: "Store", typed: Sequence[str]) -> None:
 @click.argument("names", nargs=-1, metavar="[URL | HOST]...")
 @click.option("--host", "hosts", type=host_name, metavar="HOST", multiple=True, help="The same as a HOST argument.")
 @yes_option
-def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: bool) -> None:
+def remove(crawl: Crawl, names: tuple[str, ...], hosts: tuple[str, ...], yes: bool) -> None:
     """Erase a page, or all pages of a host, for good.
 
     A host is also blocked. For a host, and for a page that is stored under another URL than the one named, it asks
     first; a script needs --yes.
     """
-    from corpusmith.crawler.operations.repeats import find_repeats
 
     typed_urls = {name: _urls_named(name) for name in names if re.search("[/?#]", name)}
     hosts = (*hosts, *(_host_named(name) for name in names if name not in typed_urls))
@@ -87,11 +41,10 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
         raise UsageError("Name http or https URLs, or hosts, to remove.")
     urls = [url for spellings in typed_urls.values() for url in spellings]
     if hosts and not yes:
-        _confirm_hosts(target.ask(lambda database: _describe(database, hosts)))
-    others = _agreed(target.ask(lambda database: database.aliases_of(urls)), yes)
+        _confirm_hosts(crawl.ask(lambda database: _describe(database, hosts)))
+    others = _agreed(crawl.ask(lambda database: database.aliases_of(urls)), yes)
     try:
-        repeats = find_repeats(target.folder, [*urls, *others], hosts)
-        removed = target.change(lambda store: store.remove([*urls, *others], hosts, repeats))
+        removed = removing.remove(crawl, urls, others, hosts)
     except KeyboardInterrupt:
         raise CorpusmithError("Interrupted, perhaps with the text still there. Run the same command again.") from None
     for typed, spellings in (typed_urls | {url: [url] for url in others}).items():
@@ -102,10 +55,33 @@ def remove(target: Target, names: tuple[str, ...], hosts: tuple[str, ...], yes: 
             if pages
             else f"No page of {name} is left, and it is blocked."
         )
-    if staying := target.ask(lambda database: _what_stays(database, urls, others, hosts)):
+    if removed.staying:
         raise CorpusmithError(
-            f"These stay, and may have that text:\n{_listed(staying)}\nIf they should go too, name them to `remove`."
+            f"These stay, and may have that text:\n{_listed(removed.staying)}\nIf they should go too, name them to `remove`."
         )
+
+
+@click.command()
+@corpus_argument
+@yes_option
+def discard(crawl: Crawl, yes: bool) -> None:
+    """Delete a session's own files and tables, for a fresh start."""
+    folder = crawl.folder
+
+    def confirm(database: str) -> bool:
+        try:
+            contents = totals_line(Statistics.of(folder))
+        except DamagedCorpusError:
+            contents = "damaged"
+        tables = f" and its tables in `{database}`" if database else ""
+        return yes or click.confirm(f"Delete the corpus in {folder.path} ({contents}){tables}?", err=True)
+
+    remark = removing.discard(crawl, confirm)
+    say(f"Discarded the session in {folder.path}.")
+    for link in folder.linked_series():
+        say(f"The files in {link.resolve()} were left, as {link.name} only links to them.")
+    if remark:
+        say(remark)
 
 
 def _said_of_url(typed: str, outcomes: set[str]) -> str:
@@ -119,7 +95,6 @@ def _said_of_url(typed: str, outcomes: set[str]) -> str:
 
 
 def _urls_named(text: str) -> list[str]:
-    from corpusmith.settings.start_urls import spellings_of
 
     if not (urls := spellings_of(text)) or ("://" not in text and "@" in re.split("[/?#]", text)[0]):
         raise UsageError(f'"{text}" is no http or https URL.')
@@ -139,7 +114,7 @@ def _host_named(text: str) -> str:
     return host_name(text)
 
 
-async def _describe(database: "Inspection", names: Sequence[str]) -> str:
+async def _describe(database: Inspection, names: Sequence[str]) -> str:
     parts = []
     for name in names:
         hosts, pages = await database.stored_under(name)
@@ -156,7 +131,6 @@ def _confirm_hosts(described: str) -> None:
 
 def _agreed(aliases: Mapping[str, str], yes: bool) -> list[str]:
     """Those of them that may go too."""
-    from corpusmith.core.urls import path_of
 
     if yes:  # many sites redirect whatever they have deleted to their front page
         return [url for url, named in aliases.items() if path_of(url) or not path_of(named)]
@@ -164,17 +138,6 @@ def _agreed(aliases: Mapping[str, str], yes: bool) -> list[str]:
         return []
     tell(f"These may have the same text:\n{_listed(aliases)}")
     return list(aliases) if click.confirm("Erase those too?", err=True) else []
-
-
-async def _what_stays(
-    database: "Inspection", urls: Sequence[str], others: Sequence[str], hosts: Sequence[str]
-) -> dict[str, str]:
-    staying = await database.aliases_of(urls) | await database.kept_elsewhere(hosts)
-    staying |= await database.repeats_left([*urls, *others], hosts)
-    for name in hosts:
-        if (bare := name.removeprefix("www.")) != name and (host := await database.host(bare)) and host.totals.stored:
-            staying[bare] = name
-    return staying
 
 
 def _listed(others: Mapping[str, str]) -> str:

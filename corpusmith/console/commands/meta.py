@@ -1,65 +1,64 @@
-"""Runs `meta`, and lays out what it found."""
+"""The `meta` command."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 
-import uvloop
+import click
 
-from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import say, say_json, tell
+from corpusmith.console.fetch_options import fetch_options
+from corpusmith.console.sources import Source, show_each, source_of, workers_for
+from corpusmith.console.terminal import say, say_json
 from corpusmith.core.display import shortened
-from corpusmith.core.errors import CorpusmithError, first_error
-from corpusmith.core.failures import PageError
-from corpusmith.core.process import available_cores
 from corpusmith.page.structured.description import Description
 from corpusmith.page.structured.items import listed, named_types, select
 from corpusmith.page.structured.metadata import OPEN_GRAPH, split_names
 from corpusmith.scraper.live.describer import open_describer
 from corpusmith.settings.fetching import FetchSettings
 
-_SOURCES_A_WORKER = 50
 _SYNTAXES = {"json_ld": "JSON-LD", "microdata": "Microdata", "rdfa": "RDFa"}
 _SHOWN_CHARACTERS = 300
 
 
-def show_described(
-    typed: Sequence[str],
-    type_lists: Sequence[str],
-    name_lists: Sequence[str],
+@click.command()
+@click.argument("typed", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--type", "type_lists", metavar="TYPE", multiple=True, help="Only items of these types: Product,Offer.")
+@click.option("--name", "name_lists", metavar="NAME", multiple=True, help="Only this metadata: title,author.")
+@click.option("--json", "as_json", is_flag=True, help="A JSON object for each source, on one line.")
+@fetch_options(delay=0.1)
+def meta(
+    typed: tuple[str, ...],
+    type_lists: tuple[str, ...],
+    name_lists: tuple[str, ...],
     as_json: bool,
     fetch_settings: FetchSettings,
 ) -> None:
+    """Show the structured data and metadata of URLs or files.
+
+    It reads JSON-LD, microdata, RDFa Lite, OpenGraph and <meta> tags, and the properties of PDF and Word files.
+    """
     sources, types = list(map(source_of, typed)), named_types(type_lists)
     names = [name for text in name_lists for name in split_names(text)]
 
-    async def run() -> int:
-        workers = min(1 + len(sources) // _SOURCES_A_WORKER, available_cores())
-        failures = 0
-        async with open_describer(fetch_settings, workers, (one.url for one in sources if not one.path)) as describer:
+    @asynccontextmanager
+    async def open_reader() -> AsyncIterator[Any]:
+        own_urls = (one.url for one in sources if not one.path)
+        async with open_describer(fetch_settings, workers_for(sources), own_urls) as describer:
 
-            async def describe(source: Source) -> dict[str, Any]:
-                found = await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
-                return _record(source, found, types, names)
+            async def read(source: Source) -> Description:
+                return await (describer.of_download(source.read()) if source.path else describer.of_url(source.url))
 
-            async for source, found in in_order(sources, describe):
-                if isinstance(found, PageError):
-                    failures += 1
-                    tell(f"{source.typed} {found.in_words()}.")
-                    if as_json:
-                        say_json({"source": source.typed, "error": found.in_words()})
-                elif as_json:
-                    say_json(found)
-                else:
-                    say("\n".join(_lines(found)))
-        return failures
+            yield read
 
-    try:
-        failures = uvloop.run(run())
-    except Exception as group:
-        raise first_error(group) from None
-    if failures:
-        raise CorpusmithError(f"{failures} of {len(sources)} sources could not be read.")
+    def show(source: Source, found: Description) -> None:
+        record = _record(source, found, types, names)
+        if as_json:
+            say_json(record)
+        else:
+            say("\n".join(_lines(record)))
+
+    show_each(sources, open_reader, show, as_json)
 
 
 def _record(source: Source, found: Description, types: Collection[str], names: Sequence[str]) -> dict[str, Any]:

@@ -2,25 +2,25 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from corpusmith.console.fetch_options import fetch_options
-from corpusmith.console.locate import locate
 from corpusmith.console.selection import setting_value
+from corpusmith.console.web.live import Live
+from corpusmith.console.web.server import run
 from corpusmith.console.wrappers.commands import projects_option
+from corpusmith.core.urls import normalise, origin_of
 from corpusmith.corpus_io.files.folder import CorpusFolder
+from corpusmith.crawler.operations.crawls import locate
+from corpusmith.scraper.projects.folder import Projects
+from corpusmith.settings.fetching import FetchSettings
 from corpusmith.settings.start_urls import host_name
-
-if TYPE_CHECKING:
-    from corpusmith.settings.fetching import FetchSettings
 
 _LIVE_DELAY = 0.1
 
 
 def _origin(text: str) -> str:
-    from corpusmith.core.urls import normalise, origin_of
 
     if text != "*" and not ("*" not in text and "," not in text and normalise(text)):
         raise click.BadParameter(f"{text!r} is no origin such as https://www.example.cz. Give each one, or * for all")
@@ -54,17 +54,14 @@ def serve(
     cache: float | None,
     rate: int | None,
     folder: Path | None,
-    fetch_settings: "FetchSettings",
+    fetch_settings: FetchSettings,
 ) -> None:
     """Serve a corpus's dashboard and search, live structured data, and the wrappers' projects.
 
     It prints a URL with a token. The variable CORPUSMITH_TOKEN sets a lasting one.
     Without DIR it serves the corpus in the current folder, if there is one.
     """
-    target = locate(corpus or Path()) if corpus or CorpusFolder(Path()).has_session() else None
-    from corpusmith.console.web.live import Live
-    from corpusmith.console.web.server import run
-    from corpusmith.scraper.projects.folder import Projects
+    crawl = locate(corpus or Path()) if corpus or CorpusFolder(Path()).has_session() else None
 
     # Somebody waits for each live answer, and it is one page. A refresh reads many, at a crawl's pace.
     live_settings = (
@@ -73,4 +70,4 @@ def serve(
         else replace(fetch_settings, delay=_LIVE_DELAY)
     )
     live = Live(live_settings, origins, 60 if cache is None else cache, rate or 300)
-    run(target, bind, port, names, live, Projects(folder), fetch_settings)
+    run(crawl, bind, port, names, live, Projects(folder), fetch_settings)

@@ -4,22 +4,23 @@ import math
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from corpusmith.console import corpus_commands
-from corpusmith.console.locate import Target, corpus_argument
+from corpusmith.console.common_options import corpus_argument
 from corpusmith.console.selection import selection_options, setting_value
 from corpusmith.console.terminal import exit_on_signals, progress_bar, say, tell
 from corpusmith.core.counters import Count
 from corpusmith.core.display import counted
 from corpusmith.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from corpusmith.corpus_io.files.manifest import Manifest
-    from corpusmith.tools.export.pages import Recipe, Tally
-    from corpusmith.tools.selection import Selection
+from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.crawler.operations.crawls import Crawl
+from corpusmith.settings.history import settings_used, shown_values
+from corpusmith.settings.model import CLEANING_SETTINGS, Settings
+from corpusmith.tools.export.destination import Destination
+from corpusmith.tools.export.exporting import Export
+from corpusmith.tools.export.pages import Recipe, Tally
+from corpusmith.tools.selection import Selection
 
 _SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
 _VERTICALS = {"prevertical", "vertical"}
@@ -43,7 +44,7 @@ _LONG_PARAGRAPH = 100
 @click.option("--force", is_flag=True, help="Replace an earlier export of this name.")
 @selection_options
 def export(
-    target: Target,
+    crawl: Crawl,
     format_: str | None,
     output: str,
     dedup_paragraphs: bool,
@@ -51,7 +52,7 @@ def export(
     shard_size: int | None,
     shard_pages: int | None,
     force: bool,
-    selection: "Selection",
+    selection: Selection,
 ) -> None:
     """Write the corpus for another tool, with a data card.
 
@@ -59,14 +60,11 @@ def export(
       corpusmith export corpus --output czech.jsonl.gz --language cs --mask
       corpusmith export corpus --format vertical --output corpus.vert
     """
-    from corpusmith.tools.export.destination import Destination
-    from corpusmith.tools.export.exporting import Export
-    from corpusmith.tools.export.pages import Recipe
 
     exit_on_signals()
     path, format_ = _file_and_format(output, format_)
-    recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), target.folder.manifest()
-    job = Export(target.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
+    recipe, manifest = Recipe(selection, _LONG_PARAGRAPH if dedup_paragraphs else None, mask), crawl.folder.manifest()
+    job = Export(crawl.folder, manifest, format_, path.suffix, recipe, shard_size or math.inf, shard_pages or math.inf)
     is_sharded, pages = bool(shard_size or shard_pages), manifest.stored_pages
     if output == "-":
         if is_sharded or (sys.stdout.isatty() and format_ in ("parquet", "warc")):
@@ -76,8 +74,8 @@ def export(
         tell(f"Exported {_totals(tally)}.")
         return
     destination = Destination(path, is_sharded=is_sharded, overwrites=force)
-    destination.check(target.folder)
-    settings = {"Export settings": _export_settings(format_, recipe), **_crawl_settings(target, manifest)}
+    destination.check(crawl.folder)
+    settings = {"Export settings": _export_settings(format_, recipe), **_crawl_settings(crawl, manifest)}
     with progress_bar("Exporting", pages) as advance:
         tally = job.to_files(destination, settings, advance)
     where = f"{counted(destination.files, 'file')} in {path}/" if is_sharded else path
@@ -87,7 +85,7 @@ def export(
 def _file_and_format(output: str, given: str | None) -> tuple[Path, str]:
     path = Path(output).expanduser()
     if output != "-" and (path.is_dir() or output.endswith("/")) and not _format_named_by(path):
-        path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' * (given == 'warc')}"
+        path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' if given == 'warc' else ''}"
     if path.suffix in (".bz2", ".xz", ".zip", ".zstd", ".gzip", ".7z"):
         raise UsageError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
     # People call both kinds of vertical by either name.
@@ -103,14 +101,14 @@ def _format_named_by(path: Path) -> str | None:
     return next((name for name, own in _SUFFIXES.items() if suffix in (own, f".{name}")), None)
 
 
-def _totals(tally: "Tally") -> str:
+def _totals(tally: Tally) -> str:
     left_out = ", ".join(f"{count:,} for {cause}" for cause, count in tally.left_out.most_common())
     return f"{counted(tally.pages, 'page')} and {counted(tally.words, 'word')}" + (
         f" (left out: {left_out})" if left_out else ""
     )
 
 
-def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
+def _export_settings(format_: str, recipe: Recipe) -> dict[str, str]:
     selection = recipe.selection
     settings = {
         "Format": format_,
@@ -127,22 +125,22 @@ def _export_settings(format_: str, recipe: "Recipe") -> dict[str, str]:
     return {name: str(value) for name, value in settings.items() if value}
 
 
-def _crawl_settings(target: Target, manifest: "Manifest") -> dict[str, dict[str, str]]:
+def _crawl_settings(crawl: Crawl, manifest: Manifest) -> dict[str, dict[str, str]]:
     """Tables by their headings."""
-    from corpusmith.settings.history import settings_used, shown_values
 
-    identity = target.folder.identity()
+    identity = crawl.folder.identity()
     begun = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}
 
     def relevant(values: dict[str, str]) -> dict[str, str]:
+        cleaning = [Settings.model_fields[name].alias for name in CLEANING_SETTINGS]
         is_crawl = not identity.reprocessed_from
-        return {name: value for name, value in values.items() if is_crawl or name in corpus_commands.CLEANING_SETTINGS}
+        return {name: value for name, value in values.items() if is_crawl or name in cleaning}
 
-    if used := settings_used(target.folder, manifest.count(Count.VISITED)):
+    if used := settings_used(crawl.folder, manifest.count(Count.VISITED)):
         return {"Crawl settings": begun | relevant(used)}
     tables = {"Crawl settings": begun | {"Settings": "not recorded"}}
     with suppress(UsageError):  # the file is gone, or has mistakes
         tables["The configuration today, which may have changed since"] = relevant(
-            shown_values(target.configuration().settings)
+            shown_values(crawl.configuration().settings)
         )
     return tables

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from corpusmith.console.common_options import json_option
-from corpusmith.console.locate import Target, corpus_argument
+from corpusmith.console.common_options import corpus_argument, json_option
 from corpusmith.console.selection import selection_options
 from corpusmith.console.terminal import progress_bar, stream_lines, tell
 from corpusmith.core.display import harmless
 from corpusmith.core.errors import require
+from corpusmith.crawler.operations.crawls import Crawl
 
 if TYPE_CHECKING:
     from corpusmith.tools.search.finder import ConcordanceLine, Finder, Hit
@@ -35,7 +35,7 @@ all_or_limit_option = click.option(
 @query_argument
 @click.option("--limit", "-n", type=click.IntRange(1, 100_000), default=10, metavar="N", help="[default: 10]")
 @json_option
-def search(target: Target, words: tuple[str, ...], limit: int, as_json: bool) -> None:
+def search(crawl: Crawl, words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find pages by their words, the best first.
 
     Put the whole QUERY in single quotes. If it begins with a minus, write NOT for that.
@@ -47,7 +47,7 @@ def search(target: Target, words: tuple[str, ...], limit: int, as_json: bool) ->
       měst*               words that begin so
       title:hrad  site:example.cz  lang:cs
     """
-    finder, query = _finder_and_query(target, words)
+    finder, query = _finder_and_query(crawl, words)
     hits = finder.search(query, limit)
     if as_json:
         stream_lines(json.dumps(hit.as_json(), ensure_ascii=False) for hit in hits)
@@ -70,7 +70,7 @@ def search(target: Target, words: tuple[str, ...], limit: int, as_json: bool) ->
 @csv_option
 @json_option
 def concordance(
-    target: Target,
+    crawl: Crawl,
     words: tuple[str, ...],
     limit: int,
     width: int | None,
@@ -85,7 +85,7 @@ def concordance(
     """
     if sort and not 0 < limit <= _MOST_SORTED:
         raise click.UsageError(f"--sort needs a --limit from 1 to {_MOST_SORTED:,}.")
-    finder, query = _finder_and_query(target, words, literally=exact)
+    finder, query = _finder_and_query(crawl, words, literally=exact)
     from corpusmith.tools.search.finder import ConcordanceLine, sorted_lines
 
     if width is None:
@@ -114,7 +114,7 @@ def concordance(
 @json_option
 @selection_options
 def frequencies(
-    target: Target, limit: int, min_count: int, keep_case: bool, as_csv: bool, as_json: bool, selection: "Selection"
+    crawl: Crawl, limit: int, min_count: int, keep_case: bool, as_csv: bool, as_json: bool, selection: "Selection"
 ) -> None:
     """List the words by how often they are used."""
     from corpusmith.corpus_io.files.series_reader import SeriesReader
@@ -122,7 +122,7 @@ def frequencies(
     from corpusmith.tools.frequencies import frequencies as count_words
 
     def texts() -> Iterator[str]:
-        files, manifest = SeriesReader(target.folder.path), target.folder.manifest()
+        files, manifest = SeriesReader(crawl.folder.path), crawl.folder.manifest()
         with progress_bar("Counting", manifest.stored_pages) as advance:
             for number, info in enumerate(files.pages(manifest), 1):
                 advance(number)
@@ -139,7 +139,7 @@ def frequencies(
         tell("The chosen pages have no such words.")
 
 
-def _finder_and_query(target: Target, words: Sequence[str], *, literally: bool = False) -> "tuple[Finder, Node]":
+def _finder_and_query(crawl: Crawl, words: Sequence[str], *, literally: bool = False) -> "tuple[Finder, Node]":
     require("search")
     from corpusmith.tools.search.finder import Finder
     from corpusmith.tools.search.index import SearchIndex
@@ -147,7 +147,7 @@ def _finder_and_query(target: Target, words: Sequence[str], *, literally: bool =
 
     query = parse_query(" ".join(words), literally=literally)
     with progress_bar("Indexing", None) as advance:
-        return Finder(target.folder, SearchIndex(target.folder).catch_up(advance)), query
+        return Finder(crawl.folder, SearchIndex(crawl.folder).catch_up(advance)), query
 
 
 def _print_rows(

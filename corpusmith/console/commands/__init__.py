@@ -1,0 +1,1 @@
+"""The commands. Each parses its call, calls one operation, and prints."""
