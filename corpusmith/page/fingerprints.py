@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from corpusmith.core.records import SKETCH_BYTES, Fingerprint
 from corpusmith.core.urls import signed_hash
+from corpusmith.core.words import SEPARATOR_RANGES, UNSPACED_RANGES
 
 _SHINGLE_WORDS = 4
 # Two texts are compared if one of 8 bands of 4 minima is the same: 98.5% of pairs at a Jaccard index of 0.8.
@@ -20,17 +21,14 @@ _LETTER, _WORD_BY_ITSELF, _KIND_BITS = 1, 2, 3
 
 
 def _character_values() -> NDArray[np.uint32]:
-    """For each UTF-16 unit, 0 if it separates words, else random bits that end in its kind.
-
-    By ranges, as Unicode's own tables differ between versions of Python.
-    """
+    """For each UTF-16 unit, 0 if it separates words, else random bits that end in its kind."""
     values = np.arange(1, 0x10001, dtype=np.uint32)
     for _ in range(3):
         values = (values ^ (values >> np.uint32(15))) * np.uint32(_BASE)
     values = values << np.uint32(2) | np.uint32(_LETTER)
-    for first, last in ((0, 0x2F), (0x3A, 0x40), (0x5B, 0x60), (0x7B, 0xBF), (0x2000, 0x2BFF), (0x3000, 0x303F)):
+    for first, last in SEPARATOR_RANGES:
         values[first : last + 1] = 0
-    for first, last in ((0x0E00, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF)):  # unspaced scripts
+    for first, last in UNSPACED_RANGES:
         values[first : last + 1] ^= _LETTER | _WORD_BY_ITSELF
     for code in (*range(0x560), *range(0x1E00, 0x1F00)):  # Latin, Greek, Cyrillic and Armenian capitals
         values[code] = values[ord(chr(code).lower()[0])]
@@ -49,7 +47,7 @@ def _powers(bits: int) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
 
 def shingles_of(text: str) -> NDArray[np.uint32]:
     """A hash of each run of four words, whatever their case and the punctuation between them."""
-    if len(text) > _CHARACTERS_AT_ONCE:  # the few runs across a cut are lost, which no estimate can notice
+    if len(text) > _CHARACTERS_AT_ONCE:  # the few shingles across two parts are lost, too few to matter
         starts_of_parts = range(0, len(text), _CHARACTERS_AT_ONCE)
         return np.concatenate([shingles_of(text[start : start + _CHARACTERS_AT_ONCE]) for start in starts_of_parts])
     values = _VALUES.take(np.frombuffer(f" {text}".encode("utf-16-le"), np.uint16))

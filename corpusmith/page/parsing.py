@@ -13,9 +13,9 @@ from corpusmith.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download,
 from corpusmith.page.language import identify
 from corpusmith.page.links import LinkFinder, LinkMemory
 from corpusmith.page.main_text import Outline, main_paragraphs, outline_page
-from corpusmith.page.plain_text import plain_paragraphs
 from corpusmith.page.structured.declared import Claims, claims_of_document, claims_of_page
 from corpusmith.page.structured.metadata import meta_tags, tidied, title_of
+from corpusmith.page.text import plain_paragraphs
 from corpusmith.page.tree import decode, parse_html
 
 

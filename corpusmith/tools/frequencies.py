@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from corpusmith.tools.scratch import scratch_database
-from corpusmith.tools.tokens.words import words_in_chunk
+from corpusmith.tools.tokens import words_in_chunk
 
 _WORDS_IN_MEMORY = 500_000
 _SCHEMA = "CREATE TABLE Word (Word TEXT PRIMARY KEY, Uses INTEGER, Pages INTEGER) WITHOUT ROWID"

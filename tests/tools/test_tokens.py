@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from corpusmith.core.records import Info, PageInfo
 from corpusmith.tools.export.masking import masked
-from corpusmith.tools.tokens.sentences import sentences
-from corpusmith.tools.tokens.words import tokens_in_chunk
+from corpusmith.tools.tokens import sentences, tokens_in_chunk
 
 
 @pytest.mark.parametrize(

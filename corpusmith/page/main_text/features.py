@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corpusmith.core.words import WIDE_LETTER_LENGTH, WIDE_LETTERS
 from corpusmith.page.main_text.grouping import Grouping, Runs, first_places, group_blocks, integers
 from corpusmith.page.main_text.markup import IMAGE, MARK_COUNT
 from corpusmith.page.main_text.names import Array, number_words
@@ -15,7 +16,6 @@ from corpusmith.page.main_text.outline import Outline
 _LETTER, _WIDE, _UPPER, _DIGIT, _STOP, _COMMA, _COLON, _DIVIDER, _RIGHTS, _CURRENCY, _OTHER = range(11)
 _KIND_COUNT = 11
 _PUNCTUATION = {_STOP: ".!?。！？؟।۔։።", _COMMA: ",;，、；،", _COLON: ":：", _DIVIDER: "|·•»›>→…/", _RIGHTS: "©"}
-_WIDE_LETTER_LENGTH = 2.5  # a Han, kana or Hangul character says as much as this many Latin ones
 # Counts stop growing here, so that a huge page looks like the large ones that the network has seen.
 _MANY = 200
 _LARGE_AMOUNTS = np.array((40_000, 10_000, 30_000, 400, 2000, 100, 10, 500), np.float32)
@@ -25,7 +25,7 @@ def _character_kinds() -> Array:
     by_category = {"Lu": _UPPER, "Nd": _DIGIT, "Sc": _CURRENCY}
     by_category |= dict.fromkeys(("Ll", "Lo", "Lm", "Mn", "Mc", "Zs"), _LETTER)
     kinds = np.array([by_category.get(unicodedata.category(chr(code)), _OTHER) for code in range(0x10000)], np.uint8)
-    kinds[0x3040:0xD7B0] = _WIDE
+    kinds[WIDE_LETTERS] = _WIDE
     for kind, characters in _PUNCTUATION.items():
         kinds[[ord(character) for character in characters]] = kind
     return kinds
@@ -118,7 +118,7 @@ def _describe_blocks(outlines: Sequence[Outline], pages: Runs, element_kinds: Ar
     echoes = np.frombuffer(b"".join(map(_echoes, outlines)), bool)
 
     link_share = np.minimum(styles[:, 0] / sizes, 1)
-    length = sizes + census[_WIDE] * (_WIDE_LETTER_LENGTH - 1)
+    length = sizes + census[_WIDE] * (WIDE_LETTER_LENGTH - 1)
     linked = length * link_share
     plain = length - linked
     prose = plain * np.minimum(plain / 120, 1)

@@ -15,8 +15,8 @@ from corpusmith.corpus_io.files.series_reader import SeriesReader
 from corpusmith.tools.export import formats
 from corpusmith.tools.export.card import data_card
 from corpusmith.tools.export.destination import Destination
+from corpusmith.tools.export.formats import Sink, parquet_sink, stream_sink, warc_sink
 from corpusmith.tools.export.pages import ExportedPage, Recipe, Tally, exported_pages
-from corpusmith.tools.export.sinks import Sink, parquet_sink, stream_sink, warc_sink
 
 _ENCODERS = {"jsonl": formats.jsonl, "prevertical": formats.prevertical, "vertical": formats.vertical}
 

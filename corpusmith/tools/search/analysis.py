@@ -9,7 +9,7 @@ from itertools import product
 import Stemmer
 import tantivy
 
-from corpusmith.tools.tokens.words import WORD_PART, for_each_chunk_once
+from corpusmith.tools.tokens import WORD_PART, for_each_chunk_once
 
 _STEMMERS = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",

@@ -10,12 +10,11 @@ from corpusmith.core.records import Info
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.series_reader import SeriesReader
 from corpusmith.tools.search.analysis import folded
-from corpusmith.tools.search.index import index_faults
+from corpusmith.tools.search.index import SCHEMA, index_faults
 from corpusmith.tools.search.matches import Match, Snippet, left_context, matches_in, right_context, snippet_of
 from corpusmith.tools.search.plan import tantivy_query, wanted_in
 from corpusmith.tools.search.query import Node, QueryError, languages_in
-from corpusmith.tools.search.schema import SCHEMA
-from corpusmith.tools.tokens.words import WORD_PART
+from corpusmith.tools.tokens import WORD_PART
 
 _FIRST_PAGES_READ, _MOST_PAGES_READ = 100, 20_000
 

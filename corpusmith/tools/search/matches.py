@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corpusmith.tools.search.analysis import terms_of
 from corpusmith.tools.search.plan import Wanted
-from corpusmith.tools.tokens.words import WORD_PART
+from corpusmith.tools.tokens import WORD_PART
 
 _SNIPPET_CHARACTERS, _SNIPPET_LEAD = 240, 60
 _MATCHES_WEIGHED = 30

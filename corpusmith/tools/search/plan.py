@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tantivy import Occur, Query
 
 from corpusmith.tools.search.analysis import folded, is_stop_word, stems_meant
+from corpusmith.tools.search.index import EVERY_SITE, SCHEMA
 from corpusmith.tools.search.query import AllOf, AnyOf, Filter, Node, Not, Words
-from corpusmith.tools.search.schema import EVERY_SITE, SCHEMA
 
 _TITLE_WEIGHT = 3.0
 

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from corpusmith.core.errors import UsageError
 from corpusmith.core.urls import host_of, normalise
-from corpusmith.tools.tokens.words import WORD_PART
+from corpusmith.tools.tokens import WORD_PART
 
 _MAX_CHARACTERS, _MAX_NESTING, _SHORTEST_PREFIX = 1000, 20, 2
 _QUOTES = '"„“”«»'

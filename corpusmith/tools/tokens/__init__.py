@@ -1,1 +1,0 @@
-"""Cuts clean text into sentences, tokens and words."""
