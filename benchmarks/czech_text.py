@@ -29,11 +29,11 @@ def words_of(text: str) -> Counter[str]:
 
 
 def main() -> None:
-    for name, (folder, content, furniture) in MANUALS.items():
+    for name, (folder, content, boilerplate) in MANUALS.items():
         pages, wanted = [path.read_text() for path in sorted(Path(folder).rglob("*.html"))], []
         for html in pages:
             tree = LexborHTMLParser(html)
-            for node in reversed(tree.css(furniture)):
+            for node in reversed(tree.css(boilerplate)):
                 node.decompose()
             wanted.append(words_of(" ".join(node.text(separator=" ") for node in tree.css(content))))
         for tool, extract in TOOLS.items():

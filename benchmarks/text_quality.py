@@ -18,7 +18,7 @@ from corpusmith.crawler.pipeline.workers import BATCH_JOBS
 from corpusmith.page.main_text import main_paragraphs, outline_page
 from corpusmith.page.main_text.model import Model
 from corpusmith.page.tree import parse_html
-from training.examples import SETS, Page, read_pages, real_examples, site_of
+from training.examples import SETS, LabelledPage, read_pages, real_examples, site_of
 from training.fit import fit
 
 FOLDS = 3
@@ -30,25 +30,25 @@ PEERS: dict[str, Callable[[str], str]] = {
 }
 
 
-def extract(pages: list[Page], model: Model | None = None) -> list[str]:
+def extract(pages: list[LabelledPage], model: Model | None = None) -> list[str]:
     return ["\n".join(text) for text in main_paragraphs([outline_page(parse_html(p["html"])) for p in pages], model)]
 
 
-def fold_of(page: Page) -> int:
+def fold_of(page: LabelledPage) -> int:
     return zlib.crc32(site_of(page).encode()) % FOLDS
 
 
-def extract_unseen(pages: list[Page], tested: list[Page]) -> dict[str, str]:
+def extract_unseen(pages: list[LabelledPage], tested: list[LabelledPage]) -> dict[str, str]:
     """The texts of `tested`, by a model that saw no page of their sites."""
     sites = set(map(site_of, tested))
     model = fit(real_examples(page for page in pages if site_of(page) not in sites))
     return {page["id"]: text for page, text in zip(tested, extract(tested, model), strict=True)}
 
 
-def report_speed(pages: list[Page]) -> None:
+def report_speed(pages: list[LabelledPage]) -> None:
     """The tools take turns, so that a change in the machine's load falls on all of them."""
 
-    def one_by_one(tool: Callable[[str], object]) -> Callable[[list[Page]], object]:
+    def one_by_one(tool: Callable[[str], object]) -> Callable[[list[LabelledPage]], object]:
         return lambda some: deque((tool(page["html"]) for page in some), maxlen=0)
 
     tools = {"parse alone": one_by_one(parse_html), "Corpusmith": extract}
@@ -72,7 +72,7 @@ def main() -> None:
     sets = {name: read_pages(folder / "data" / "text", name) for name in SETS}
     pages = [page for members in sets.values() for page in members]
 
-    def report(title: str, tested: list[Page], texts: dict[str, str]) -> None:
+    def report(title: str, tested: list[LabelledPage], texts: dict[str, str]) -> None:
         print(title)
         for kind, (count, score) in evaluate(tested, texts).items():
             if kind != "unknown":

@@ -18,7 +18,7 @@ from corpusmith.page.text import composed
 from training.labels import label_by_gold, label_by_snippets
 from training.plain_pages import PlainPage
 
-Page = dict[str, Any]
+LabelledPage = dict[str, Any]
 
 SETS = ("wcxb", "trafilatura")
 _SITES_PER_WORD = 12  # a rarer word would teach the network single sites
@@ -28,6 +28,8 @@ _SECOND_LEVELS = {"ac", "co", "com", "edu", "gov", "net", "org"}
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    """A page's outline, with a label and a weight for each block."""
+
     site: str
     outline: Outline
     labels: Array
@@ -36,12 +38,12 @@ class Example:
     """Whether every block is labelled."""
 
 
-def read_pages(folder: Path, name: str) -> list[Page]:
+def read_pages(folder: Path, name: str) -> list[LabelledPage]:
     with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
-def site_of(page: Page) -> str:
+def site_of(page: LabelledPage) -> str:
     """The owner's name in the host: `example` for both news.example.co.uk and example.de."""
     address = (page["url"] or "").lower()
     host = _HOST.search(address if "://" in address else re.sub(r"(\.[a-z]{2,3})\..*", r"\1", address))
@@ -51,7 +53,7 @@ def site_of(page: Page) -> str:
     return labels[-2] if len(labels) > 1 and labels[-1] in _SECOND_LEVELS else labels[-1]
 
 
-def real_examples(pages: Iterable[Page]) -> list[Example]:
+def real_examples(pages: Iterable[LabelledPage]) -> list[Example]:
     examples = []
     for page in pages:
         outline = outline_page(LexborHTMLParser(page["html"]))

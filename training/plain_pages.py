@@ -115,7 +115,7 @@ class PlainPage:
         title = _wrap(heading, self._want(self._phrase(7))) if self._chance(0.75) else ""
         return title + self._some(passage, 1, 300 if self._chance(0.005) else self._random.choice((1, 3, 5, 5, 12)))
 
-    def _furniture(self, probability: float, openings: tuple[str, ...]) -> str:
+    def _boilerplate(self, probability: float, openings: tuple[str, ...]) -> str:
         if not self._chance(probability):
             return ""
         sign = self._random.choice(("", "© " if openings is _FOOTERS else ""))
@@ -131,9 +131,9 @@ class PlainPage:
             top = _wrap("table", _wrap("tr", _wrap("td", menu) + _wrap("td", content)))
         else:
             top = _wrap(random.choice(_MENUS), menu) + content
-        parts = [top, self._furniture(0.15, _ASIDES), self._furniture(0.7, _FOOTERS)]
+        parts = [top, self._boilerplate(0.15, _ASIDES), self._boilerplate(0.7, _FOOTERS)]
         if self._chance(0.25):
             parts.insert(1, _wrap(random.choice(("div", "p", "center")), self._links()))
         banners = tuple(f'div {attribute}="{name}"' for attribute in ("id", "class") for name in _BANNERS)
-        parts.insert(random.choice((0, 1, len(parts))), self._furniture(0.3, banners))
+        parts.insert(random.choice((0, 1, len(parts))), self._boilerplate(0.3, banners))
         return _wrap("body", _wrap(random.choice(("", "", "div", 'div id="page"')), "".join(parts)))

@@ -11,7 +11,7 @@ def now() -> float:
 
 
 def set_to(moment: float) -> None:
-    """Before a node begins, as the nodes of a cluster share their database's time."""
+    """Sets this process's clock. A node does so first, as all nodes of a cluster use their database's time."""
     global _offset
     _offset = moment - time.monotonic()
 

@@ -1,4 +1,4 @@
-"""zstd for the three series. Each record is one frame, so it can be read alone and a file can be cut after it."""
+"""zstd for the three series. Each record is one frame, so it can be read or removed alone."""
 
 import sys
 from functools import cache

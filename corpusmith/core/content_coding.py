@@ -11,11 +11,12 @@ _GZIP, _ZLIB, _RAW_DEFLATE = 31, 15, -15
 
 
 def decompress(body: bytes, content_encoding: str, limit: int) -> tuple[bytes, bool]:
-    """The content, and whether it ended properly. Content over `limit` is cut soon after it."""
+    """The content, and whether it ended properly. Content over `limit` is truncated soon after it."""
     ended = True
     for coding in reversed(content_encoding.lower().split(",")):
         try:
-            body, ended = _undo(coding.strip(), body, limit + 1) if body and ended else (body, ended)
+            if body and ended:
+                body, ended = _undo(coding.strip(), body, limit + 1)
         except (isal_zlib.error, zstd.ZstdError):  # type: ignore[misc]
             return b"", False
     return body, ended

@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 
 class CorpusmithError(Exception):
+    """The base of all errors that Corpusmith raises on purpose. Its message is written for the user."""
+
     exit_status, http_status = 1, 500
 
 
@@ -14,17 +16,19 @@ class UsageError(CorpusmithError):
 
 
 class NotFoundError(UsageError):
+    """The page, session or other thing that the user named does not exist."""
+
     http_status = 404
 
 
 class BusyError(CorpusmithError):
-    """Asking again later may work."""
+    """Something is in use or changing, so the same call may work later."""
 
     http_status = 503
 
 
 class RewrittenError(BusyError):
-    """A file is no longer as the manifest in hand has it. A newer manifest says how it is."""
+    """A file was rewritten since the caller read the manifest, which it must read again."""
 
 
 class PageErasedError(NotFoundError):
@@ -39,16 +43,18 @@ class DamagedCorpusError(CorpusmithError):
     """The files are not what was committed."""
 
 
+class MissingExtraError(CorpusmithError):
+    """A feature needs an optional dependency that is not installed."""
+
+    http_status = 501
+
+
 def first_error(error: BaseException) -> BaseException:
     """The error itself, out of the groups that task groups wrap it in."""
     return first_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
 _MODULES = {"browser": ("playwright",), "cluster": ("ray",), "parquet": ("pyarrow",), "search": ("tantivy", "Stemmer")}
-
-
-class MissingExtraError(CorpusmithError):
-    http_status = 501
 
 
 def require(extra: str) -> None:

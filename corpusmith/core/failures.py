@@ -3,9 +3,8 @@
 from corpusmith.core.outcomes import Outcome, meaning_of
 
 PROXY_FAULT = "proxy-fault"
-"""Never a URL's outcome: the crawl waits for its proxy."""
 LEASE_LAPSED = "lease-lapsed"
-"""Nor is this: a node waits until its lease is renewed."""
+"""These two are never a URL's outcome: the crawl waits until the proxy works, or the lease is renewed."""
 
 
 _WITHOUT_SETTINGS: dict[str, str] = {
@@ -27,6 +26,6 @@ class PageError(Exception):
         return f"{self.outcome} ({self.detail})" if self.detail else self.outcome
 
     def in_words(self) -> str:
-        """Completes a sentence that begins with the URL. Outside a crawl, no setting's name would help."""
+        """Completes a sentence that begins with the URL. It names no setting, as it is shown outside a crawl."""
         meaning = _WITHOUT_SETTINGS.get(self.outcome) or meaning_of(self.outcome)
         return f"{meaning} ({self.detail})" if self.detail else meaning

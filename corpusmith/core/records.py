@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import xxhash
 
-MARK = b"\x04"
+_RECORD_START = b"\x04"
 SKETCH_BYTES = 128
 MAX_DECLARED_BYTES = 500
 BASE64 = "base64"
@@ -20,6 +20,8 @@ _NUMBERED = re.compile(r"\D+(\d{3,15})\D+")
 
 
 class Series(Enum):
+    """A numbered sequence of corpus files. Its value is the name of its folder."""
+
     FILTERED = "ODFILTROVANO"
     ORIGINAL = "ORIGINAL"
     INFO = "INFO"
@@ -33,9 +35,9 @@ class Series(Enum):
     def number_of(self, file_name: str) -> int | None:
         """None for a file that is not of this series."""
         match = _NUMBERED.fullmatch(file_name)
-        return (
-            int(match[1]) if match and file_name == self.file_name(int(match[1]), is_packed_file(file_name)) else None
-        )
+        if match and file_name == self.file_name(int(match[1]), is_packed_file(file_name)):
+            return int(match[1])
+        return None
 
     def among(self, file_names: Iterable[str]) -> list[str]:
         """This series' files, in order."""
@@ -48,7 +50,7 @@ def is_packed_file(file_name: str) -> bool:
 
 
 class PageMetadata(NamedTuple):
-    """What a page says of itself. Each is a clean line, and empty if it does not say."""
+    """The publication date, author and licence that a page declares: each a clean line, or empty."""
 
     published: str = ""
     author: str = ""
@@ -71,6 +73,8 @@ class PageInfo(NamedTuple):
 
 
 class Fingerprint(NamedTuple):
+    """What deduplication compares of a text: keys that find candidates, and a sketch that estimates similarity."""
+
     keys: tuple[int, ...]
     """The text's hash, then a hash of each band of its MinHash."""
     sketch: bytes
@@ -97,8 +101,8 @@ class Document(NamedTuple):
         cls, url: str, title: str, text: str, source: bytes, page_info: PageInfo, fingerprint: Fingerprint | None = None
     ) -> Self:
         """`source` is UTF-8; `title` is a clean line, and `text` one for each paragraph."""
-        filtered = b"%b%b\n%b\n%b\n" % (MARK, url.encode(), title.encode(), text.encode())
-        original = b"%b%b\n%b\n" % (MARK, url.encode(), source.replace(MARK, b"&#4;"))
+        filtered = b"%b%b\n%b\n%b\n" % (_RECORD_START, url.encode(), title.encode(), text.encode())
+        original = b"%b%b\n%b\n" % (_RECORD_START, url.encode(), source.replace(_RECORD_START, b"&#4;"))
         return cls(url, filtered, original, len(filtered), page_info, checksum_of(filtered, original), fingerprint)
 
     def packed(self) -> Self:
@@ -116,12 +120,12 @@ def checksum_of(filtered: bytes, original: bytes) -> str:
 
 
 def record_key(url: str, saved: str, checksum: str) -> int:
-    """Names one version of a page, wherever in the files it lies. Databases hold these."""
+    """Identifies one version of a page, wherever in the files it lies. Databases hold these."""
     return xxhash.xxh3_64_intdigest(f"{url} {saved} {checksum}".encode()) - 2**63
 
 
 class Span(NamedTuple):
-    """Where a record lies."""
+    """Where a record lies: its file, relative to the corpus folder, and its bytes there."""
 
     file: str
     offset: int
@@ -143,19 +147,12 @@ class Info(NamedTuple):
         return record_key(self.url, self.saved, self.checksum)
 
     def line(self) -> bytes:
-        filtered, original, page_info = self.filtered, self.original, self.page_info
+        filtered, original, page = self.filtered, self.original, self.page_info
         columns = (
             *(self.url, filtered.file, original.file, self.saved),
             *(filtered.offset, filtered.length, original.offset, original.length),
-            *(
-                page_info.language,
-                page_info.words,
-                page_info.charset,
-                page_info.media_type,
-                page_info.reservation or "-",
-                self.checksum,
-            ),
-            *(value or "-" for value in page_info.declared),
+            *(page.language, page.words, page.charset, page.media_type, page.reservation or "-", self.checksum),
+            *(value or "-" for value in page.declared),
         )
         return "\t".join(map(str, columns)).encode() + b"\n"
 
@@ -163,7 +160,7 @@ class Info(NamedTuple):
     def parse(cls, line: bytes) -> Self:
         """Raises ValueError for what is no INFO line."""
         columns = line.decode().removesuffix("\n").split("\t")
-        url, filtered_file, original_file, saved, *_ = columns
+        url, filtered_file, original_file, saved = columns[:4]
         filtered_offset, filtered_length, original_offset, original_length = map(int, columns[4:8])
         language, words, charset, media_type, reservation, checksum = columns[8:14]
         datetime.fromisoformat(saved)
@@ -177,7 +174,7 @@ class Info(NamedTuple):
 
 def body_of(record: bytes, url: str) -> bytes:
     """A record without its first line and last newline. Raises ValueError unless it is the whole record of `url`."""
-    head = b"%b%b\n" % (MARK, url.encode())
-    if not (record.startswith(head) and record.endswith(b"\n")) or record.find(MARK, 1) >= 0:
+    head = b"%b%b\n" % (_RECORD_START, url.encode())
+    if not (record.startswith(head) and record.endswith(b"\n")) or record.find(_RECORD_START, 1) >= 0:
         raise ValueError(f"no whole record of {url}")
     return record[len(head) : -1]

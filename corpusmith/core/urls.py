@@ -54,12 +54,12 @@ def normalise(link: str, base: str | None = None) -> str | None:
 
 
 def sid_of(url: str) -> str | None:
-    """A long `sid` in a normal URL. It names a session or a story, and only the links around it tell which."""
+    """The value of a long `sid` parameter, which may be a session id or an article's id."""
     return found[1] if "?" in url and (found := _SID.search(url)) else None
 
 
 def without_session(url: str) -> str:
-    """A normal URL as it is if its `sid` names a session."""
+    """A normal URL without its long `sid` parameter."""
     return _SID.sub("", url).rstrip("?&") if sid_of(url) else url
 
 
@@ -88,7 +88,7 @@ def origin_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    """With its query, and without its first slash."""
+    """The path of a URL with its query, and without its first slash."""
     return url.split("/", 3)[3]
 
 
@@ -98,7 +98,7 @@ def host_of(url: str) -> str:
 
 
 def is_same_host(url: str, other: str) -> bool:
-    """With or without `www.`"""
+    """Whether two normal URLs have the same host, apart from `www.`"""
     return host_of(url).removeprefix("www.") == host_of(other).removeprefix("www.")
 
 

@@ -57,7 +57,7 @@ def name_of(node: etree._Element) -> str:
 
 
 def holds_text(node: etree._Element) -> bool:
-    """Of its own, before, between or after its children."""
+    """Whether the element has text of its own, outside its children."""
     return any(text and text.strip() for text in (node.text, *(child.tail for child in node)))
 
 

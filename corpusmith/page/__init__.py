@@ -1,1 +1,1 @@
-"""Bytes in, Page out. Nothing here does I/O."""
+"""From the bytes of a download to its text, links and metadata. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""Text that was once read in the wrong charset, by us or before it was published."""
+"""Finds mojibake: text that was read in the wrong charset, by the crawler or before it was published."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 # What the later bytes of a UTF-8 character are in windows-1252 and windows-1250, and in windows-1251.
 _TAIL = "[¡-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸŚŤŹśťźˇ˘ŁĄŞŻ˛łąşĽ˝ľż]"
 _CYRILLIC_TAIL = "[°±µ¶·»ЂЃЉЊЌЋЏѓ‚„…†‡€‰‹Ііґё№єјЅѕї]"
-# One sign costs a paragraph, so none may occur in sound text of any language.
+# One match drops a paragraph, so none may occur in sound text of any language.
 # Each begins with one of these, which lets the search skip all other characters quickly.
 _RARE = re.compile("[\ufffdÂÃÄÅĂĹÎÐÑâãåæèîðРС¹³¾¶±ąľìøù]")
 _SIGNS = re.compile(
@@ -43,7 +43,7 @@ def is_damaged(text: str) -> bool:
 
 
 def without_damaged(paragraphs: Sequence[str]) -> list[str]:
-    """None is left if several were misread and hold most of the text: then the others merely do not show it."""
+    """The sound paragraphs. None at all if most of the text is mojibake, as the rest then only looks sound."""
     sound = [text for text in paragraphs if not is_damaged(text)]
     if len(paragraphs) - len(sound) > 1:
         misread = [text for text in set(paragraphs).difference(sound) if is_damaged(text.replace("\ufffd", ""))]

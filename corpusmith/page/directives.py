@@ -17,13 +17,15 @@ _TRAINING_LABELS = ("train-ai", "ai-train", "bots", "all")
 
 @dataclass(frozen=True, slots=True)
 class Directives:
+    """What a page asks of crawlers: not to index it, not to follow its links, not to train on it."""
+
     noindex: bool
     nofollow: bool
     reservation: Outcome | None
     """How the publisher reserved the page against text mining or training, if so."""
 
     def __or__(self, other: "Directives") -> "Directives":
-        """All that either asks."""
+        """The stricter of the two in each respect."""
         return Directives(
             self.noindex or other.noindex, self.nofollow or other.nofollow, self.reservation or other.reservation
         )

@@ -24,10 +24,14 @@ _SIGNATURES = {b"%PDF": PDF, b"PK\3\4": DOCX, b"\xd0\xcf\x11\xe0": DOC}
 
 
 class Headers(Protocol):
+    """HTTP headers that can give all the values of a name."""
+
     def getall(self, key: str, default: list[str], /) -> list[str]: ...
 
 
 class Download(NamedTuple):
+    """A response's raw body, with the headers and site rules that a worker needs to process it."""
+
     url: str
     body: bytes
     content_type: str = "text/html"
@@ -36,7 +40,7 @@ class Download(NamedTuple):
     tdm_headers: tuple[str, ...] = ()
     reserved_by_tdm_file: bool = False
     reservation: Outcome | None = None
-    """One that nothing in the page can override."""
+    """A reservation that nothing in the page can override."""
     is_url_list: bool = False
     wants_feeds: bool = False
     rendered_from: tuple["Download", ...] = ()
@@ -89,5 +93,5 @@ def has_text(url: str, headers: Mapping[str, str], with_documents: bool) -> bool
 
 
 def document_type(content: bytes) -> str | None:
-    """By its first bytes, as a server's word on which of them it is counts for little."""
+    """PDF, DOC, DOCX or None, by the first bytes, as servers often send the wrong Content-Type."""
     return _SIGNATURES.get(content[:64].lstrip(b"\xef\xbb\xbf \t\r\n")[:4])

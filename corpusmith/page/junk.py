@@ -10,11 +10,11 @@ from corpusmith.core.outcomes import Outcome
 
 # In UTF-8, which gives a Chinese character the weight of three letters.
 _NEARLY_EMPTY_BYTES = 100
-# A notice is short; an article about such notices is not.
+# Error pages, challenges and parked domains are short; an article about them is not.
 _NOTICE_BYTES, _TITLED_NOTICE_BYTES, _OPENING_CHARACTERS = 800, 1500, 250
 _MIN_DISTINCT_SHINGLES = 0.25
-# The longer a sound text, the more of it is repeats, so a book is judged by its beginning.
-_SHINGLES_JUDGED = 100_000
+# The longer a sound text, the more of it is repeats, so only the beginning of a book is checked.
+_SHINGLES_CHECKED = 100_000
 
 _NOT_FOUND = re.compile(
     r"""^\W*(error\W*|chyba\W*|fehler\W*|http\W*)?404\W*($|[|:–—-]|error|not\ found|page|chyba|str[aá]n|seite)
@@ -65,19 +65,20 @@ _NOTICES = ((Outcome.CHALLENGE, _CHALLENGE), (Outcome.PARKED_DOMAIN, _PARKED), (
 def junk_outcome(
     title: str, paragraphs: Sequence[str], text: str, words: int, shingles: NDArray[np.uint32]
 ) -> Outcome | None:
+    """Why the page is junk, or None. `text` is the paragraphs joined; `words` and `shingles` are computed from it."""
     size = len(text.encode())
     if size <= _TITLED_NOTICE_BYTES:
         opening = text[:_OPENING_CHARACTERS] if size <= _NOTICE_BYTES else ""
         heading = paragraphs[0] if paragraphs and len(paragraphs[0]) < 80 else ""
-        said = f"{title[:_OPENING_CHARACTERS]}\n{heading}\n{opening}".lower()
+        prominent = f"{title[:_OPENING_CHARACTERS]}\n{heading}\n{opening}".lower()
         for outcome, phrases in _NOTICES:
-            if phrases.search(said):
+            if phrases.search(prominent):
                 return outcome
     if size < _NEARLY_EMPTY_BYTES:
         return Outcome.TOO_SHORT if paragraphs else None
     if _is_garbled(text, size, words):
         return Outcome.GARBLED
-    ordered = np.sort(shingles[:_SHINGLES_JUDGED])
+    ordered = np.sort(shingles[:_SHINGLES_CHECKED])
     if 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) < _MIN_DISTINCT_SHINGLES * len(ordered):
         return Outcome.REPETITIVE
     return None

@@ -11,7 +11,7 @@ UNKNOWN = "und"
 # Shorter paragraphs are not identified surely enough to be left out.
 _LONG_PARAGRAPH = 120
 # A paragraph that opens with this many characters of a wanted language is read no further.
-_GLANCE = 200
+_OPENING_CHARACTERS = 200
 _RUNNER_UP_PERCENT = 30
 # In UTF-8, Czech and Slovak with their diacritics take some 1.1 bytes a character.
 _PLAIN_BYTES = 1.04
@@ -32,7 +32,7 @@ ENGLISH_NAMES = {
     for name, code in reversed(pycld2.LANGUAGES)
     if name in pycld2.DETECTED_LANGUAGES and (iso := _ISO_CODES.get(code, code)) != UNKNOWN
 }
-"""Of each language that can be identified."""
+"""By ISO code, for each language that can be identified."""
 
 # Typed without diacritics, Czech often passes for Slovak. These common words and endings still differ.
 _PLAIN_MARKERS = re.compile(
@@ -70,14 +70,14 @@ def without_foreign(paragraphs: Sequence[str], wanted: Collection[str]) -> list[
 
 
 def is_wanted(text: str, wanted: Collection[str]) -> bool:
-    """False too if the language is not sure."""
+    """Whether the text is surely in a wanted language."""
     guess = _detect(text, best_effort=False)
     return guess.is_sure and guess.code in wanted
 
 
 def _is_foreign_paragraph(text: str, wanted: Collection[str]) -> bool:
     """A wanted paragraph may quote a foreign one, or be full of addresses."""
-    if len(text) > _GLANCE and _detect(text[:_GLANCE], best_effort=False).code in wanted:
+    if len(text) > _OPENING_CHARACTERS and _detect(text[:_OPENING_CHARACTERS], best_effort=False).code in wanted:
         return False
     guess = _detect(_sample(text), best_effort=False)
     if not guess.is_sure or guess.code == UNKNOWN or guess.code in wanted or guess.runner_up in wanted:

@@ -1,4 +1,4 @@
-"""Which links of a page probably lead to a wanted language."""
+"""Language hints: the links of a page that probably point to a wanted language."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -20,8 +20,8 @@ _OWN_NAMES = {
     "sv": "svenska", "th": "ไทย", "tr": "türkçe", "uk": "ua українська", "vi": "vn việt",
     "zh": "cn 中文 简体中文 繁體中文",
 }  # fmt: skip
-_WORD = re.compile(r"[^\s/.,:;=&?_()|\[\]-]+")
-_SWITCH_WORDS = 4
+_NAME = re.compile(r"[^\s/.,:;=&?_()|\[\]-]+")
+_SWITCH_NAMES = 4
 _SENTENCE_CHARACTERS = 20
 
 
@@ -31,25 +31,23 @@ def find_language_hints(
     """`labels` pairs links with what the page says of them: their text, title or declared language."""
     if page_is_wanted:
         host = host_of(url)
-        return [link for link in links if host_of(link) == host or _url_names(link, wanted)]
-    labelled = [link for link, label in labels if _label_names(label, wanted)]
-    return list(dict.fromkeys([*labelled, *(link for link in links if _url_names(link, wanted))]))
+        return [link for link in links if host_of(link) == host or _url_hints_at(link, wanted)]
+    labelled = [link for link, label in labels if _label_hints_at(label, wanted)]
+    return list(dict.fromkeys([*labelled, *(link for link in links if _url_hints_at(link, wanted))]))
 
 
 @lru_cache(50_000)
-def _url_names(url: str, wanted: frozenset[str]) -> bool:
+def _url_hints_at(url: str, wanted: frozenset[str]) -> bool:
     """As in cs.example.org, /cs/, /cs-CZ/, index.cs.html or ?lang=cs, but not as a word of a longer slug."""
     host, _, rest = url.lower().partition("://")[2].partition("/")
     parts = [*host.split(".")[:-2], *re.split(r"[/.=&?]", rest)]
-    return any(len(words := _WORD.findall(part)) <= 2 and not _names(wanted).isdisjoint(words) for part in parts)
+    return any(len(names := _NAME.findall(part)) <= 2 and not _names(wanted).isdisjoint(names) for part in parts)
 
 
 @lru_cache(50_000)
-def _label_names(label: str, wanted: frozenset[str]) -> bool:
-    words = _WORD.findall(label.lower())
-    if len(words) <= _SWITCH_WORDS and any(
-        word in _names(wanted) and (len(word) > 2 or len(words) <= 2) for word in words
-    ):
+def _label_hints_at(label: str, wanted: frozenset[str]) -> bool:
+    names = _NAME.findall(label.lower())
+    if len(names) <= _SWITCH_NAMES and any(n in _names(wanted) and (len(n) > 2 or len(names) <= 2) for n in names):
         return True
     return len(label) >= _SENTENCE_CHARACTERS and is_wanted(label, wanted)
 

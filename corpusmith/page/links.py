@@ -17,7 +17,7 @@ _FEED_TYPE = re.compile(r"application/(rss|atom)\+xml", re.IGNORECASE)
 
 
 class LinkMemory:
-    """What the references of recent pages led to. A site's pages repeat most of theirs."""
+    """Caches the URL that each href resolves to, as a site's pages repeat most of theirs."""
 
     def __init__(self, follows: Callable[[str], bool] = lambda _: True) -> None:
         self.follows = follows
@@ -25,10 +25,11 @@ class LinkMemory:
         self._sites: dict[tuple[str, str], dict[str, str]] = {}
 
     def of(self, origin: str, charset: str) -> dict[str, str]:
-        """The URL to follow for each reference, or nothing."""
+        """One site's cache: for each reference the URL to follow, or "" if `follows` refused it."""
         if self.entries > _REMEMBERED_LINKS:
             self._sites, self.entries = {}, 0
-        self.entries += (origin, charset) not in self._sites
+        if (origin, charset) not in self._sites:
+            self.entries += 1
         return self._sites.setdefault((origin, charset), {})
 
 
@@ -40,6 +41,8 @@ def base_of(tree: LexborHTMLParser, url: str) -> str:
 
 
 class LinkFinder:
+    """Reads the links, feeds and link labels of one parsed page, in normal form."""
+
     def __init__(self, tree: LexborHTMLParser, url: str, charset: str, memory: LinkMemory) -> None:
         self._tree, self._url, self._charset, self._memory = tree, url, charset, memory
         self._base = base = base_of(tree, url)
@@ -54,7 +57,7 @@ class LinkFinder:
         references += [node.attrs.sget("href") for tag in ("a", "area") for node in tree.tags(tag)]
         frame = "iframe" if tree.body else "frame"  # the parser drops a <frame> outside a frameset
         references += [node.attrs.sget("src") for node in tree.tags(frame)]
-        links = [known[reference] if reference in known else self._learn(reference) for reference in references]
+        links = [known[reference] if reference in known else self._cached_url(reference) for reference in references]
         found = list(filter(None, dict.fromkeys(links)))
         followed = without_session_ids(found, self._url)
         self._has_session_ids = followed != found
@@ -65,21 +68,18 @@ class LinkFinder:
         return [url for node in nodes if (url := self._resolve(node.attrs.sget("href")))][:_MAX_FEEDS]
 
     def labels(self) -> Iterator[tuple[str, str]]:
-        """After `links`: each with each thing that the page says of it, translations in <link> tags included."""
+        """(link, label) for each text, alt, title and language of a link or translation. Call `links` first."""
         for node in self._tree.css("a[href], link[hreflang]")[:MAX_LINKS]:
             attributes = node.attrs
-            if link := self._learn(attributes.sget("href")):
+            if link := self._cached_url(attributes.sget("href")):
                 link = without_session(link) if self._has_session_ids else link
                 text = node.text().strip()[:200]
-                flag = None if text else node.css_first("img")
-                said = (
-                    text,
-                    flag.attrs.sget("alt") if flag else "",
-                    *map(attributes.sget, ("hreflang", "lang", "title")),
-                )
-                yield from ((link, clean_line(label)) for label in said if label)
+                image = None if text else node.css_first("img")
+                alt = image.attrs.sget("alt") if image else ""
+                labels = text, alt, *map(attributes.sget, ("hreflang", "lang", "title"))
+                yield from ((link, clean_line(label)) for label in labels if label)
 
-    def _learn(self, reference: str) -> str:
+    def _cached_url(self, reference: str) -> str:
         key = target = reference
         if not reference.startswith(("/", "http://", "https://")):
             # Its key holds no more of the base than matters, so that the pages of a folder share it.
@@ -100,5 +100,5 @@ class LinkFinder:
 
 def _with_query_in(charset: str, reference: str) -> str:
     """Browsers send a query in the page's own encoding, and servers expect that."""
-    path, mark, query = reference.partition("?")
-    return f"{path}{mark}{escape_raw_bytes(query.encode(charset, 'xmlcharrefreplace'))}"
+    path, separator, query = reference.partition("?")
+    return f"{path}{separator}{escape_raw_bytes(query.encode(charset, 'xmlcharrefreplace'))}"

@@ -15,7 +15,7 @@ from corpusmith.core.outcomes import Outcome
 
 MAX_NESTING = 10_000
 _MAX_COPIES, _TAG_BYTES_A_COPY = 500_000, 200
-# Even at its worst, such a page takes a few hundred megabytes. Most pages are such.
+# A page within both limits, as most are, takes a few hundred megabytes at worst, and is not checked.
 _FEW_TAGS, _FEW_COPIED_BYTES = 2000, 300_000_000
 _FORMATTING = b"b big code em font i nobr s small strike strong tt u".split()
 # Elements that the next of their kind does not close.

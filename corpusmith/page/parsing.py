@@ -13,7 +13,7 @@ from corpusmith.page.download import MAX_PAGE_BYTES, MAX_SOURCE_BYTES, Download,
 from corpusmith.page.language import identify
 from corpusmith.page.links import LinkFinder, LinkMemory
 from corpusmith.page.main_text import Outline, main_paragraphs, outline_page
-from corpusmith.page.structured.declared import Claims, claims_of_document, claims_of_page
+from corpusmith.page.structured.declared import RawMetadata, document_metadata, page_metadata
 from corpusmith.page.structured.metadata import meta_tags, tidied, title_of
 from corpusmith.page.text import plain_paragraphs
 from corpusmith.page.tree import decode, parse_html
@@ -21,6 +21,8 @@ from corpusmith.page.tree import decode, parse_html
 
 @dataclass(frozen=True, slots=True)
 class ParsedPage:
+    """What `parse` takes from a download. It holds no tree, and its main text is not yet chosen."""
+
     source: bytes
     """In UTF-8, whatever `charset` it came in. A document is in base64."""
     charset: str
@@ -29,7 +31,7 @@ class ParsedPage:
     blocks: Outline | list[str]
     """All the text of HTML, or the paragraphs of a format that has no boilerplate."""
     directives: Directives
-    claims: Claims
+    metadata: RawMetadata
     links: Sequence[str] = ()
     labels: Sequence[tuple[str, str]] = ()
     """Links and translations, each with something that the page says of it."""
@@ -44,6 +46,8 @@ class ParsedPage:
 
 @dataclass(frozen=True, slots=True)
 class Text:
+    """A page's main text, with its language and the metadata that the page declares."""
+
     paragraphs: list[str]
     language: str
     declared: PageMetadata
@@ -59,7 +63,7 @@ def parse(
     charset, kind, source = decode(download, body)
     if kind == "text/plain":
         paragraphs = plain_paragraphs(source.decode())
-        return ParsedPage(source, charset, kind, "", paragraphs, read_directives(download, {}), Claims())
+        return ParsedPage(source, charset, kind, "", paragraphs, read_directives(download, {}), RawMetadata())
     tree = parse_html(source)
     title, meta = title_of(tree), meta_tags(tree)
     links, labels, feeds = [], [], []
@@ -68,24 +72,24 @@ def parse(
         refreshes = [*download.refresh_headers, *meta.get("refresh", ())]
         links, labels = finder.links(refreshes), list(finder.labels()) if with_labels else []
         feeds = finder.feeds() if download.wants_feeds else []
-    directives, claims = read_directives(download, meta), claims_of_page(tree, source, download.url, meta)
+    directives, metadata = read_directives(download, meta), page_metadata(tree, source, download.url, meta)
     for sent in download.rendered_from:  # a script may have taken a <meta> tag away
         directives |= read_directives(sent, meta_tags(parse_html(decode(sent, sent.content(MAX_PAGE_BYTES))[2])))
-    return ParsedPage(source, charset, kind, title, outline_page(tree), directives, claims, links, labels, feeds)
+    return ParsedPage(source, charset, kind, title, outline_page(tree), directives, metadata, links, labels, feeds)
 
 
 def _parse_document(download: Download, kind: str, content: bytes) -> ParsedPage:
     paragraphs, properties = paragraphs_of(kind, content), {}
     with suppress(PageError):  # the text is worth keeping without them
         properties = properties_of(kind, content)
-    title, claims = properties.get("title", [""])[0], claims_of_document(properties)
+    title, metadata = properties.get("title", [""])[0], document_metadata(properties)
     meta = tidied((name.lower(), value) for name, values in properties.items() for value in values)
-    return ParsedPage(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, meta), claims)
+    return ParsedPage(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, meta), metadata)
 
 
 def texts_of(pages: Sequence[ParsedPage]) -> list[Text]:
-    """The main text of each. Together, pages cost much less than one by one."""
+    """The main text of each page. A batch costs much less than its pages one by one."""
     chosen = iter(main_paragraphs([page.blocks for page in pages if isinstance(page.blocks, Outline)]))
     texts = [next(chosen) if isinstance(page.blocks, Outline) else page.blocks for page in pages]
     languages = [identify("\n".join(paragraphs)) for paragraphs in texts]
-    return list(map(Text, texts, languages, [page.claims.declared() for page in pages]))
+    return list(map(Text, texts, languages, [page.metadata.resolved() for page in pages]))

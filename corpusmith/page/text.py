@@ -1,4 +1,4 @@
-"""What clean text is: the one form in which titles and paragraphs reach the corpus."""
+"""Clean text, the one form in which titles and paragraphs reach the corpus, and the paragraphs of text/plain."""
 
 import re
 from functools import partial
@@ -41,7 +41,7 @@ _WRAP_WIDTHS = range(50, 101)
 
 
 def plain_paragraphs(text: str) -> list[str]:
-    """Blank lines part paragraphs. So does a line end, unless the text is wrapped and the line is full."""
+    """Blank lines separate paragraphs. So does a line end, unless the text is wrapped and the line is full."""
     lines = [clean_line(line) for line in re.split(r"\r\n|[\r\n\f]", text)]
     lengths = sorted(len(line) for line in lines if line)
     width = lengths[len(lengths) * 9 // 10] if lengths else 0

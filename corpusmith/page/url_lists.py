@@ -33,11 +33,12 @@ _LONGEST_PREAMBLE = 4096
 
 @dataclass(frozen=True, slots=True)
 class UrlList:
-    """The URLs of one file, in normal form: of pages, and of further lists."""
+    """The URLs of one sitemap or feed, in normal form: of pages, and of further sitemaps."""
 
     pages: list[str]
     sitemaps: list[str]
     is_cut: bool
+    """It was truncated at MAX_LINKS."""
 
 
 def read_list(download: Download) -> UrlList:

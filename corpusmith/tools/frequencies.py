@@ -14,6 +14,8 @@ _SCHEMA = "CREATE TABLE Word (Word TEXT PRIMARY KEY, Uses INTEGER, Pages INTEGER
 
 
 class Frequency(NamedTuple):
+    """One row of a word list: how often a word occurs, and on how many pages."""
+
     word: str
     uses: int
     per_million: float

@@ -11,9 +11,11 @@ from corpusmith.corpus_io.files.series_reader import SeriesReader
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """Conditions on stored pages, all of which a page must meet. The default selects every page."""
+
     languages: frozenset[str] = frozenset()
     hosts: frozenset[str] = frozenset()
-    """With the hosts under them."""
+    """Each includes its subdomains."""
     excluded_hosts: frozenset[str] = frozenset()
     since: str = ""
     until: str = ""

@@ -118,8 +118,5 @@ def _goes_on(before: str, following: str, language: str) -> bool:
     if word.lower() == "no":
         return following.isdigit()
     is_initial = len(word) == 1 and word.isupper()
-    return (
-        is_initial
-        or bool(_DOTTED.fullmatch(word))
-        or word.lower() in _ABBREVIATIONS.get(language, _COMMON_ABBREVIATIONS)
-    )
+    abbreviations = _ABBREVIATIONS.get(language, _COMMON_ABBREVIATIONS)
+    return is_initial or bool(_DOTTED.fullmatch(word)) or word.lower() in abbreviations

@@ -40,7 +40,7 @@ def read(body: bytes, label: str) -> str:
     return to_utf8(body, f"text/html; charset={label}", URL)[1].decode()
 
 
-def judged(body: bytes, content_type: str = "text/html; charset=utf-8", **policy):
+def processed(body: bytes, content_type: str = "text/html; charset=utf-8", **policy):
     return Policy(**policy)([Download(URL, body, content_type)])[0]
 
 
@@ -113,7 +113,7 @@ def test_links_plain_text_metadata_and_wrappers_get_the_same_reading():
     assert parse(download, LinkMemory()).links == [f"{URL}?q=ka%9Ed%FD"]
     assert describe(download).metadata["title"] == ["Každý"]
     assert Page.of(download).charset == "cp1250"
-    assert lines(judged(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
+    assert lines(processed(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
 
 
 @pytest.mark.parametrize(
@@ -141,29 +141,29 @@ def test_one_broken_paragraph_costs_only_itself(broken):
     sound = czech_prose(1, 12)
     body = article(1, title="Hory", paragraphs=[*sound[:10], "@", *sound[10:]]).encode().replace(b"@", broken)
 
-    assert lines(judged(body)) == ["Hory", *sound]
+    assert lines(processed(body)) == ["Hory", *sound]
 
 
 def test_without_the_quality_rules_a_broken_paragraph_stays():
     html = article(1, paragraphs=[broken := CZECH.replace("č", "\ufffd")])
-    assert lines(judged(html.encode(), drops_junk=False))[1:] == [broken]
+    assert lines(processed(html.encode(), drops_junk=False))[1:] == [broken]
 
 
 @pytest.mark.parametrize(("written", "misread"), [("cp1250", "latin-1"), ("iso8859-2", "cp1250"), ("utf-8", "latin-1")])
 def test_a_page_that_was_published_broken_is_garbled(written, misread):
     html = article(1, paragraphs=czech_prose(1, 6)).encode(written).decode(misread)
-    assert judged(html.encode()).outcome == "garbled"
+    assert processed(html.encode()).outcome == "garbled"
 
 
 def test_a_broken_title_or_author_is_left_out():
     html = article(1, title="PÅ™Ã­liÅ¡", paragraphs=[CZECH], head='<meta name=author content="Nov\ufffdk">')
-    result = judged(html.encode())
+    result = processed(html.encode())
     assert (lines(result), result.document.page_info.declared.author) == (["", CZECH], "")
 
 
 def test_a_letter_that_became_a_control_character_is_not_deleted():
     html = article(1, paragraphs=[CZECH.replace("š", "\x9a").replace("ž", "\x9e")])
-    assert lines(judged(html.encode()))[1:] == [CZECH]
+    assert lines(processed(html.encode()))[1:] == [CZECH]
 
 
 @pytest.mark.parametrize(
@@ -207,7 +207,7 @@ def test_one_multibyte_charset_under_the_label_of_another_is_read():
 def test_stray_bytes_in_most_paragraphs_leave_the_others():
     sound = czech_prose(1, 5)
     body = article(1, title="Hory", paragraphs=sound).encode().replace(b"</p>", b" \xc5</p>", 3)
-    assert lines(judged(body)) == ["Hory", *sound[3:]]
+    assert lines(processed(body)) == ["Hory", *sound[3:]]
 
 
 @pytest.mark.parametrize("label", ["iso-8859-1", "iso-8859-2", "windows-1250", "utf-8"])

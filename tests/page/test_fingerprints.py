@@ -10,21 +10,21 @@ from tests.support.pages import prose
 from tests.support.texts import CZECH
 
 
-def prints(text: str) -> Fingerprint:
+def fingerprint_of(text: str) -> Fingerprint:
     return fingerprint(text, shingles_of(text))
 
 
 def likeness(one: str, other: str) -> float:
-    return similarity(prints(one).sketch, prints(other).sketch)
+    return similarity(fingerprint_of(one).sketch, fingerprint_of(other).sketch)
 
 
 def test_the_arithmetic_is_that_of_the_fingerprints_in_existing_databases():
-    assert prints(CZECH).keys[:2] == (7519539116389733877, -2656490782047645059)
-    assert prints(CZECH).sketch[:8].hex() == "3b985f0da5c330a5"
+    assert fingerprint_of(CZECH).keys[:2] == (7519539116389733877, -2656490782047645059)
+    assert fingerprint_of(CZECH).sketch[:8].hex() == "3b985f0da5c330a5"
 
 
 def test_case_punctuation_and_spacing_make_a_near_copy_but_no_exact_one():
-    one, other = prints(CZECH), prints("– " + CZECH.upper().replace(",", "").replace(" ", "\n "))
+    one, other = fingerprint_of(CZECH), fingerprint_of("– " + CZECH.upper().replace(",", "").replace(" ", "\n "))
     assert one.keys[0] != other.keys[0]
     assert (one.keys[1:], one.sketch) == (other.keys[1:], other.sketch)
 
@@ -52,4 +52,4 @@ def test_words_hash_the_same_far_into_a_long_text():
 @given(st.text())
 def test_any_text_has_a_fingerprint(text):
     assert likeness(text, text) == 1
-    assert fingerprint(text, None).keys == prints(text).keys[:1]
+    assert fingerprint(text, None).keys == fingerprint_of(text).keys[:1]

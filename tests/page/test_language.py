@@ -23,7 +23,7 @@ def test_codes_are_those_of_iso_639():
     assert identify("") == identify("12 34 56") == UNKNOWN
 
 
-def test_a_long_text_is_judged_by_more_than_its_opening():
+def test_a_long_text_is_identified_by_more_than_its_opening():
     assert identify("\n".join([*prose(1, 20), *czech_prose(1, 100)])) == "cs"
 
 
@@ -45,7 +45,7 @@ def test_a_paragraph_stays_if_it_quotes_a_foreign_text_or_address():
 
 
 @pytest.mark.parametrize(
-    ("link", "label", "is_lead"),
+    ("link", "label", "is_hint"),
     [
         ("https://example.com/cs/", "", True),
         ("https://example.com/cs-CZ/news", "", True),
@@ -59,10 +59,10 @@ def test_a_paragraph_stays_if_it_quotes_a_foreign_text_or_address():
         ("https://example.com/how-to-win-in-cs-go", "How to win in CS GO", False),
     ],
 )
-def test_a_link_of_a_foreign_page_is_a_lead_if_it_names_the_language(link, label, is_lead):
-    assert find_language_hints("https://example.com/", [link], [(link, label)], False, WANTED) == [link] * is_lead
+def test_a_link_of_a_foreign_page_is_a_hint_if_it_names_the_language(link, label, is_hint):
+    assert find_language_hints("https://example.com/", [link], [(link, label)], False, WANTED) == [link] * is_hint
 
 
-def test_a_wanted_page_leads_to_its_own_host():
+def test_a_wanted_page_hints_at_its_own_host():
     links = ["https://example.com/a", "https://example.org/a"]
     assert find_language_hints("https://example.com/", links, [], True, WANTED) == links[:1]

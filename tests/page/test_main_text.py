@@ -66,7 +66,7 @@ def test_blocks_are_what_a_reader_sees(html, texts):
     assert [block.text for block in judge_blocks(parse(html))] == texts
 
 
-def test_judged_blocks_include_menus_in_their_place():
+def test_classified_blocks_include_menus_in_their_place():
     first, second = PROSE["english"].format(1), PROSE["english"].format(2)
     blocks = judge_blocks(parse(f"<p>{first}</p><nav>{LINKS}</nav><p>{second}</p>"))
     assert [(block.text, block.kept) for block in blocks] == [
@@ -77,13 +77,13 @@ def test_judged_blocks_include_menus_in_their_place():
 
 
 @pytest.mark.parametrize("name", ['class="has-sidebar"', 'class="modal-open"', 'class="section" id="navigation"'])
-def test_text_is_kept_in_a_wrapper_named_like_furniture(name):
+def test_text_is_kept_in_a_wrapper_named_like_boilerplate(name):
     paragraphs = [PROSE["english"].format(number) for number in range(20)]
     lead, rest = "<p>".join(paragraphs[:10]), "<p>".join(paragraphs[10:])
     assert main_text(f"<div><p>{lead}</div><div {name}><p>{rest}</div>") == paragraphs
 
 
-def test_a_footer_that_was_not_read_is_still_a_judged_block():
+def test_a_footer_that_was_not_read_is_still_a_classified_block():
     article = "".join(f"<p>{PROSE['english'].format(number)}</p>" for number in range(30))
     last = judge_blocks(parse(f"{article}<footer><p>Valley News, Mill Lane</p></footer>"))[-1]
     assert (last.text, last.kept) == ("Valley News, Mill Lane", False)
@@ -108,7 +108,7 @@ def test_a_huge_page_keeps_its_text():
     assert main_text("<p>" + "<p>".join(paragraphs)) == paragraphs
 
 
-def test_pages_judged_together_give_what_each_gives_alone():
+def test_pages_classified_together_give_what_each_gives_alone():
     pages = [article(number, ["/a", "/b"], paragraphs=prose(number, number % 7)) for number in range(40)]
     pages[3:3] = ["", "<p>Hello.", "<p>" + "<p>".join(prose(1, 2000)), "bare text", pages[5]]
 

@@ -40,7 +40,7 @@ def drafting(folder: CorpusFolder, name: str, revision: int) -> Iterator[BinaryI
 
 
 def copy_ranges(source: BinaryIO, target: BinaryIO, ranges: Iterable[tuple[int, int]]) -> None:
-    """Each from its start up to its end."""
+    """Appends each (start, end) range of bytes to `target`."""
     for start, end in ranges:
         while start < end:
             if not (sent := os.sendfile(target.fileno(), source.fileno(), start, end - start)):
@@ -49,7 +49,7 @@ def copy_ranges(source: BinaryIO, target: BinaryIO, ranges: Iterable[tuple[int, 
 
 
 def committed_drafts(folder: CorpusFolder, committed: Manifest) -> dict[str, Path]:
-    """By the name of the file that each replaces."""
+    """The drafts that the manifest has made valid, by the name of the file that each replaces."""
     named = ((f"{draft.parent.name}/{draft.name[1:].rsplit('.', 2)[0]}", draft) for draft in folder.drafts())
     return {name: draft for name, draft in named if draft == draft_path(folder, name, *committed.version_of(name))}
 

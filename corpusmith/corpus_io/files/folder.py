@@ -24,6 +24,8 @@ _CLOCK_TICK_SECONDS = 0.02
 
 @dataclass(frozen=True, slots=True)
 class Identity:
+    """The content of session.json: which session a folder holds, and how it began."""
+
     session_id: str
     started: str
     # The absolute path, and the one relative to the folder: either may survive a move.
@@ -39,6 +41,8 @@ class Identity:
 
 
 class CorpusFolder:
+    """The paths of a corpus folder's files, and access to its identity, manifest and lock."""
+
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.state = self.path / "SESSION"
@@ -124,7 +128,7 @@ class CorpusFolder:
         replace_file(self.manifest_file, to_json(manifest))
 
     def upgrade(self) -> None:
-        """After a manifest of today's format was saved."""
+        """Records the current format version. Call it once a manifest of that format is saved."""
         if (identity := self.identity()).format_version < FORMAT_VERSION:
             self._removed_in_format_1.unlink(missing_ok=True)
             self.save_identity(replace(identity, format_version=FORMAT_VERSION))
@@ -163,7 +167,7 @@ class CorpusFolder:
             yield
 
     def is_where_it_began(self) -> bool:
-        """The lock file is made just before the session, and no copy of it can have that time of creation."""
+        """Whether the folder is no copy: only the original's lock file is as old as the session."""
         started = datetime.fromisoformat(self.identity().started).timestamp()
         return self._lock.exists() and self._lock.stat().st_ctime < started + 1
 
@@ -195,7 +199,7 @@ class CorpusFolder:
 
 
 class CurrentManifest:
-    """Called, it gives the latest manifest, and the same object for as long as that has not changed."""
+    """A callable that returns the latest manifest, which is the same object until the file changes."""
 
     def __init__(self, folder: CorpusFolder) -> None:
         self._folder, self._path = folder, str(folder.manifest_file)
@@ -217,7 +221,7 @@ class CurrentManifest:
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = True, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A reader sees the old content or the new, never a part."""
+    """Writes a file atomically: a reader sees the old content or the new, never a part."""
     draft = path.with_name(f"{path.name}.new")
     try:
         with open(draft, "wb", opener=partial(os.open, mode=mode)) as file:
@@ -255,11 +259,11 @@ def _plain(value: Any) -> Any:
 
 
 def _size_of(path: Path) -> int:
-    """NFS tells a size from its cache, until the file is opened."""
+    """Opens the file, because on NFS `stat` may return a cached size."""
     try:
         with path.open("rb", buffering=0) as file:
             return file.seek(0, os.SEEK_END)
-    except FileNotFoundError:  # a node has just taken it back
+    except FileNotFoundError:  # a node has just rolled it back
         return 0
 
 

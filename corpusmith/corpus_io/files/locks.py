@@ -1,4 +1,4 @@
-"""Locks on files. The kernel takes one back when its process dies."""
+"""Locks on files. The kernel releases one when its process dies."""
 
 import fcntl
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import BinaryIO, Self
 
 
 class FileLock:
-    """Released at the end of its `with` block."""
+    """An exclusive lock on a file: taken by `take` or `try_to_take`, released at the end of its `with` block."""
 
     def __init__(self, path: Path) -> None:
         self._file = path.open("ab")

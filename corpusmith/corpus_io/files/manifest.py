@@ -11,6 +11,8 @@ from corpusmith.core.records import Info, Series
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """What one commit left: the length and revision of each file, the counters and the tombstones."""
+
     sequence: int = 0
     lengths: dict[str, int] = field(default_factory=dict)
     counters: dict[str, int] = field(default_factory=dict)
@@ -53,7 +55,7 @@ class Manifest:
         return self.counters.get(counter, 0)
 
     def counted(self, kind: CountBy) -> dict[str, int]:
-        """Each member's total, largest first."""
+        """The totals of one family of counters, largest first."""
         ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])
         return {name.partition(":")[2]: total for name, total in ranked if name.startswith(f"{kind}:")}
 

@@ -13,13 +13,13 @@ log = logging.getLogger(__name__)
 
 
 def sizes_on_disk(folder: CorpusFolder, committed: Manifest) -> dict[str, int]:
-    """Of each corpus file, or of the committed draft that is to replace it."""
+    """The size of each corpus file, or of the committed draft that is to replace it."""
     drafted = {name: committed.lengths.get(name, 0) for name in committed_drafts(folder, committed)}
     return folder.series_files() | drafted
 
 
 def check_files(folder: CorpusFolder, committed: Manifest, database: str) -> None:
-    """Changes nothing."""
+    """Raises DamagedCorpusError if the files cannot be brought to this commit. Changes nothing."""
     try:
         published = folder.manifest()
     except DamagedCorpusError:  # the database is the authority, and the manifest is written again from it
@@ -40,10 +40,10 @@ def check_files(folder: CorpusFolder, committed: Manifest, database: str) -> Non
 
 
 def recover(folder: CorpusFolder, committed: Manifest, leased: Collection[FileNumber]) -> None:
-    """After `check_files`."""
+    """Finishes what was committed and discards the rest. Call `check_files` first."""
     install_drafts(folder, committed)
     discard_drafts(folder)
-    if cut := cut_uncommitted(folder, committed.lengths, leased):
-        log.info("Cut away %d bytes that were written after the last commit.", cut)
+    if surplus := cut_uncommitted(folder, committed.lengths, leased):
+        log.info("Cut away %d bytes that were written after the last commit.", surplus)
     folder.save_manifest(committed)
     folder.upgrade()

@@ -17,12 +17,12 @@ from corpusmith.corpus_io.files.traces import keys_of
 from corpusmith.corpus_io.files.url_index import UrlIndex, cache_faults
 from corpusmith.corpus_io.files.warc_index import captures
 
-# Of an INFO line.
+# Columns of an INFO line.
 _FILTERED_FILE, _ORIGINAL_FILE, _FILTERED_OFFSET, _ORIGINAL_OFFSET = 1, 2, 4, 6
 
 
 class _Gaps:
-    """The records that leave one file."""
+    """The records to be erased from one file."""
 
     def __init__(self, spans: Iterable[Span]) -> None:
         self._spans = sorted(spans)
@@ -30,7 +30,7 @@ class _Gaps:
         self._bytes_before = [0, *accumulate(span.length for span in self._spans)]
 
     def moved(self, offset: int) -> int | None:
-        """Where the record at this offset will be. None if it leaves."""
+        """The new offset of the record at this one, or None if it is erased."""
         place = bisect_left(self.offsets, offset)
         if place < len(self.offsets) and self.offsets[place] == offset:
             return None
@@ -41,13 +41,13 @@ class _Gaps:
 
 
 class Rewriter:
-    """Its methods return the length of each draft, by the name of the file that it is to replace."""
+    """Drafts corpus files without some records, and returns each draft's length by the name of its file."""
 
     def __init__(self, files: SeriesFiles, manifest: Manifest, revision: int) -> None:
         self._files, self._manifest, self._revision = files, manifest, revision
 
     def series_without(self, erased: Collection[Info], index: UrlIndex) -> dict[str, int]:
-        """The index is told of each INFO line that changes."""
+        """Drafts the three series, and updates `index` for each INFO line that changes."""
         spans = defaultdict(list)
         for info in erased:
             for span in (info.filtered, info.original):
@@ -101,7 +101,7 @@ class Rewriter:
 
 
 def _with_new_offsets(line: bytes, gaps: Mapping[bytes, _Gaps]) -> bytes | None:
-    """None if its records leave. It is not parsed whole, as most lines of a large file stay as they are."""
+    """None if its page is erased. It is not parsed whole, as most lines of a large file stay as they are."""
     columns = line.split(b"\t", _ORIGINAL_OFFSET + 1)
     for file_column, offset_column in ((_FILTERED_FILE, _FILTERED_OFFSET), (_ORIGINAL_FILE, _ORIGINAL_OFFSET)):
         if of_file := gaps.get(columns[file_column]):

@@ -21,7 +21,7 @@ def index_path(folder: CorpusFolder) -> Path:
 
 
 def index_paths(folder: CorpusFolder) -> list[Path]:
-    """Those that exist, or whose building has begun."""
+    """The folder's search indexes that exist or are being built."""
     # Corpus format 1 named it by the folder's path.
     paths = (
         folder.search_index,
@@ -56,7 +56,7 @@ def _in_cache(owner: str) -> Path:
 
 
 def has_words_of(path: Path, url_hashes: Iterable[int]) -> bool:
-    """Also if they are those of a page that the index no longer finds, or if it cannot be read."""
+    """Whether the index has terms of these pages, even as deleted documents. True if it cannot be read."""
     try:
         import tantivy
 

@@ -18,13 +18,13 @@ _LONGEST_LINE = 2 * MAX_URL_LENGTH
 
 
 class SeriesFiles:
-    """Sees every record, erased or not. `SeriesReader` is for those who want pages."""
+    """Reads INFO lines and raw records, erased ones included. `SeriesReader` gives only current pages."""
 
     def __init__(self, folder: CorpusFolder) -> None:
         self.folder, self.current = folder, CurrentManifest(folder)
 
     def open(self, name: str, manifest: Manifest) -> BinaryIO:
-        """Its bytes stay valid while it is open. Raises RewrittenError if the manifest is too old for that."""
+        """The file as the manifest has it, valid while it is open. Raises RewrittenError if it was replaced."""
         with suppress(FileNotFoundError):
             return draft_path(self.folder, name, *manifest.version_of(name)).open("rb")
         try:
@@ -45,7 +45,7 @@ class SeriesFiles:
                 raise RewrittenError(f"{self.folder.path / name} was rewritten while it was being read. Try again.")
 
     def lines(self, file: BinaryIO, name: str, start: int, end: int) -> Iterator[tuple[bytes, bytes]]:
-        """The lines of an INFO file, each also as it is stored."""
+        """Each line of an INFO file, as text and as it is stored, which may be compressed."""
         read_line = _packed_line if is_packed_file(name) else _plain_line
         try:
             file.seek(start)
@@ -59,7 +59,7 @@ class SeriesFiles:
             raise self.damaged(name, start, error) from error
 
     def infos_in(self, file: BinaryIO, name: str, start: int, end: int) -> Iterator[tuple[Info, bytes, int]]:
-        """Each with its line, and where it ends in the file."""
+        """Each INFO line in a range of one file: parsed, raw, and the offset of its end."""
         for line, stored in self.lines(file, name, start, end):
             try:
                 info = Info.parse(line)
@@ -69,7 +69,7 @@ class SeriesFiles:
             yield info, line, start
 
     def infos(self, manifest: Manifest, after: Mapping[str, int]) -> Iterator[tuple[str, Info, bytes, int]]:
-        """As `infos_in`, behind the file's name, for all INFO files from where `after` ends."""
+        """The file's name and what `infos_in` gives, for all INFO lines beyond the lengths in `after`."""
         for name, length in manifest.lengths_of(Series.INFO).items():
             if (start := after.get(name, 0)) < length:
                 with self.open(name, manifest) as file:

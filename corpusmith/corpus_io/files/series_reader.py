@@ -20,7 +20,7 @@ _FILES_OPENED_AHEAD = 100
 
 
 class SeriesReader:
-    """An `Info` that it gave stays good until its page is erased. Then reading it raises PageErasedError."""
+    """Lists and finds current pages as `Info`, and reads their content. An erased one raises PageErasedError."""
 
     def __init__(self, root: Path) -> None:
         self._files = SeriesFiles(CorpusFolder(root))
@@ -35,7 +35,7 @@ class SeriesReader:
         return self._index.find(url)
 
     def pages(self, manifest: Manifest) -> Iterator[Info]:
-        """Those of one commit, each once. One that is erased meanwhile is left out, or given as it was replaced."""
+        """The pages of one commit, each once. One that is erased meanwhile gives its replacement, if any."""
         now, is_rewritten = manifest, False
         for info in self._infos(manifest):
             if manifest.is_erased(info):
@@ -59,7 +59,7 @@ class SeriesReader:
                         yield from (info for info, _, _ in self._files.infos_in(file, name, 0, length))
 
     def _open(self, name: str, manifest: Manifest, stack: ExitStack) -> tuple[BinaryIO, int] | None:
-        """With its length. None if all its pages were erased."""
+        """The file and its committed length, or None if all its pages were erased."""
         while name in manifest.lengths:
             with suppress(RewrittenError):
                 return stack.enter_context(self._files.open(name, manifest)), manifest.lengths[name]
@@ -71,7 +71,7 @@ class SeriesReader:
         return title, text
 
     def original(self, info: Info) -> bytes:
-        """As it is stored: in UTF-8, or in base64."""
+        """The source as it is stored: in UTF-8, or in base64."""
         return self._body(info, "original")
 
     def source(self, info: Info) -> tuple[str, bytes]:

@@ -33,7 +33,7 @@ _WITH_DETAIL = re.compile(rb" (https?://\S+) (\(.*)")
 
 
 def blank_logs(folder: CorpusFolder, tombstones: Set[int]) -> None:
-    """In place, as a crawl that has stepped aside keeps its log open."""
+    """Overwrites the details of these URLs in place, as a paused crawl keeps its log open."""
     for path in folder.logs():
         with path.open("r+b") as file:
             offset = 0
@@ -52,7 +52,7 @@ def delete_search_index(folder: CorpusFolder) -> None:
 
 
 def purge_search_index(folder: CorpusFolder, tombstones: Set[int]) -> None:
-    """tantivy only hides a deleted page, and cannot be made to drop its words. So the index goes, if it has any."""
+    """tantivy only hides a deleted page, and cannot be made to drop its words. So an index with any is deleted."""
     for path in index_paths(folder):
         with index_lock(path):
             if has_words_of(path, tombstones):

@@ -44,7 +44,7 @@ def cache_faults(path: Path) -> Iterator[None]:
 
 
 class UrlIndex:
-    """Follows the published manifest, or the one that `current` gives to a writer, who may be ahead of it."""
+    """Maps URLs to INFO lines, as of the published manifest, or of the newer one that a writer's `current` gives."""
 
     def __init__(self, files: SeriesFiles, current: Callable[[], Manifest] | None = None) -> None:
         self._files, self._current = files, current or files.current
@@ -77,7 +77,7 @@ class UrlIndex:
         return manifest
 
     def drop_if_outdated(self) -> None:
-        """So that it keeps no line of an erased page until its next use."""
+        """Empties an index of another revision now, so that no line of an erased page stays in it."""
         with cache_faults(self._files.folder.url_index), self._connection as index:
             index.execute("BEGIN IMMEDIATE")
             self._covered(self._current())
@@ -87,13 +87,13 @@ class UrlIndex:
             self._connection.commit()
 
     def records(self, url_hashes: Iterable[int]) -> Iterator[Info]:
-        """Erased ones too."""
+        """All INFO lines of these URLs, erased ones included."""
         for url_hash in url_hashes:
             for (line,) in self._connection.execute("SELECT Info FROM Line WHERE UrlHash = ?", [url_hash]).fetchall():
                 yield Info.parse(line)
 
     def info_files_of(self, name: str) -> list[str]:
-        """Those that list a record of this file."""
+        """The INFO files that point into this file."""
         return [file for (file,) in self._connection.execute("SELECT InfoFile FROM Listed WHERE File = ?", [name])]
 
     def change_line(self, old: bytes, new: bytes | None) -> None:
@@ -104,7 +104,7 @@ class UrlIndex:
             self._connection.execute(f"DELETE FROM Line WHERE {where}", values)
 
     def rewritten(self, manifest: Manifest, info_files: Iterable[str]) -> None:
-        """After `change_line` for every line that differs."""
+        """Records that the index covers these rewritten files. Call `change_line` for their changes first."""
         covered = {"": manifest.revision} | {name: manifest.lengths.get(name, 0) for name in info_files}
         self._connection.executemany("REPLACE INTO Covered VALUES (?, ?)", covered.items())
 

@@ -21,24 +21,26 @@ _UNPACKED = {"gzip": rb"(?!\x1f\x8b)", "x-gzip": rb"(?!\x1f\x8b)", "zstd": rb"\s
 
 @dataclass(frozen=True, slots=True)
 class ArchivedResponse:
+    """One successful response out of a WARC file."""
+
     url: str
     date: str
     """Empty if the record has no valid one."""
     headers: list[tuple[str, str]]
     body: bytes
     offset: int
-    """How far the file is read."""
+    """How many bytes of the file have been read."""
     stored_charset: str = ""
     reservation: str = ""
-    """These two are what an export says of a page."""
+    """These two come from the headers that Corpusmith's own export writes."""
 
 
 class DamagedArchiveError(CorpusmithError):
-    pass
+    """A WARC file could be read only up to some damage."""
 
 
 def is_warc(path: Path) -> bool:
-    """By its first bytes. An empty file is a WARC file with no records."""
+    """Goes by the file's first bytes. An empty file is a WARC file with no records."""
     with path.open("rb") as file:
         try:
             return b"WARC/".startswith(_unpacked(file).read(5))
@@ -47,7 +49,7 @@ def is_warc(path: Path) -> bool:
 
 
 def read_responses(path: Path, body_limit: int) -> Iterator[ArchivedResponse]:
-    """The whole, successful responses of a WARC file, up to any damage. A body over the limit is cut just past it."""
+    """The whole, successful responses of a WARC file, up to any damage. A long body ends just past the limit."""
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
     from warcio.statusandheaders import StatusAndHeadersParserException
@@ -63,8 +65,8 @@ def read_responses(path: Path, body_limit: int) -> Iterator[ArchivedResponse]:
                     yield waiting
                 waiting = _response(record, body_limit, file.tell())
         except faults as error:
-            is_cut = isinstance(error, _CutShortError | EOFError)
-            cause = "it ends in the middle of a record" if is_cut else " ".join(str(error)[:200].split())
+            is_truncated = isinstance(error, _TruncatedError | EOFError)
+            cause = "it ends in the middle of a record" if is_truncated else " ".join(str(error)[:200].split())
             raise DamagedArchiveError(f"{path} was read only up to its damage: {cause}") from error
     if waiting:
         yield waiting
@@ -75,13 +77,13 @@ def _unpacked(file: BufferedReader) -> BufferedIOBase:
     return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
 
 
-class _CutShortError(ValueError):
+class _TruncatedError(ValueError):
     pass
 
 
 @dataclass(frozen=True, slots=True)
 class _Strict:
-    """warcio takes an EOFError for the regular end of a file."""
+    """A stream that reports truncation as an error, as warcio takes an EOFError for the regular end of a file."""
 
     stream: Any
 
@@ -89,7 +91,7 @@ class _Strict:
         try:
             return self.stream.read1(size)
         except EOFError as error:
-            raise _CutShortError from error
+            raise _TruncatedError from error
 
     def tell(self) -> Any:
         return self.stream.tell()
@@ -104,7 +106,7 @@ def _response(record: Any, body_limit: int, offset: int) -> ArchivedResponse | N
     while stream.read(_SKIPPED_BYTES):
         pass
     if stream.limit:
-        raise _CutShortError
+        raise _TruncatedError
     if content is None or fields.get_header("WARC-Truncated"):
         return None
     exported = (fields.get_header(f"Corpusmith-{name}", "") for name in ("Original-Charset", "Reservation"))

@@ -1,4 +1,4 @@
-"""Appends to the three rotating series, and cuts away what a crash left uncommitted."""
+"""Appends to the three rotating series, and truncates what a crash left uncommitted."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -22,26 +22,26 @@ FileNumber = tuple[Series, int]
 
 
 class CorpusWriter:
+    """Appends documents and WARC records to the series, and begins a new file when one reaches `file_size`."""
+
     def __init__(
         self, folder: CorpusFolder, lengths: Mapping[str, int], file_size: int, leased: Collection[FileNumber] = ()
     ) -> None:
-        """It goes on in each series' last file, unless a node had that, and passes over all `leased` numbers."""
+        """Continues each series' last file unless it is `leased` to a node, and skips all leased numbers."""
         self._folder, self._file_size = folder, file_size
         self.go_on_from(lengths, leased)
 
     def go_on_from(self, lengths: Mapping[str, int], leased: Collection[FileNumber]) -> None:
-        """After the files were rewritten."""
+        """Starts again from these committed lengths, as after the files were rewritten."""
         root = self._folder.path
         self._series = {series: _SeriesWriter(root, series, lengths, self._file_size, leased) for series in Series}
 
     def files_needed(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[Series, int]:
-        """At most this many numbers must be given before `write`, if this writer is one of several."""
+        """How many more file numbers, at most, a node must lease before it writes these."""
         sizes = {
             Series.FILTERED: [len(document.filtered) for document in documents],
             Series.ORIGINAL: [len(document.original) for document in documents],
-            Series.INFO: [
-                len("".join([one.url, *one.page_info.declared]).encode()) + _RECORD_OVERHEAD for one in documents
-            ],
+            Series.INFO: [len("".join([d.url, *d.page_info.declared]).encode()) + _RECORD_OVERHEAD for d in documents],
             Series.WARC: [2 * (len(one.url) + len(one.head) + len(one.body)) + _RECORD_OVERHEAD for one in exchanges],
         }
         return {series: count for series in Series if (count := self._series[series].files_needed(sizes[series])) > 0}
@@ -50,26 +50,24 @@ class CorpusWriter:
         self._series[series].numbers += numbers
 
     def mark(self) -> None:
+        """Sets the savepoint for `take_back`."""
         for series in self._series.values():
-            series.mark()
+            series.set_savepoint()
 
     def take_back(self) -> None:
-        """Undoes what was written since `mark`, which must be known not to be committed."""
+        """Undoes what was written since the savepoint. The caller must know that none of it was committed."""
         for series in self._series.values():
-            series.take_back()
+            series.roll_back()
 
     def write(self, documents: Sequence[Document], exchanges: Sequence[Exchange] = ()) -> dict[str, int]:
-        """Appends and syncs; returns the new length of each file that grew. After an error the writer is spent."""
+        """Appends and syncs; returns the new length of each file that grew. After an error, discard the writer."""
         saved = now_in_utc()
         for document in documents:
-            filtered = self._series[Series.FILTERED].place(document.filtered, document.is_packed)
-            original = self._series[Series.ORIGINAL].place(document.original, document.is_packed)
-            info = Info(
-                document.url, filtered, original, document.saved or saved, document.page_info, document.checksum
-            )
-            self._series[Series.INFO].place(
-                pack(info.line()) if document.is_packed else info.line(), document.is_packed
-            )
+            url, is_packed = document.url, document.is_packed
+            filtered = self._series[Series.FILTERED].place(document.filtered, is_packed)
+            original = self._series[Series.ORIGINAL].place(document.original, is_packed)
+            line = Info(url, filtered, original, document.saved or saved, document.page_info, document.checksum).line()
+            self._series[Series.INFO].place(pack(line) if is_packed else line, is_packed)
         for exchange in exchanges:
             self._series[Series.WARC].place(exchange.record())
         return {name: length for series in self._series.values() for name, length in series.flush().items()}
@@ -81,27 +79,29 @@ class _SeriesWriter:
     ) -> None:
         self._root, self._series, self._file_size = root, series, file_size
         self.numbers: list[int] = []
-        """Given to this writer. With none, it counts on from the last."""
+        """The file numbers leased to this writer. With none, it counts on from the last."""
         self._name = (series.among(lengths) or [""])[-1]
         self._last_number = max([series.number_of(self._name) or 0, *(n for of, n in leased if of is series)])
         if (series, self._last_number) in leased:
             self._name = ""
         self._length = lengths.get(self._name, 0)
         self._unwritten: dict[str, tuple[int, list[bytes]]] = {}
-        self.mark()
+        self.set_savepoint()
 
     def files_needed(self, sizes: Sequence[int]) -> int:
-        filled = (self._length + sum(sizes[:-1])) // self._file_size
-        return min(filled + (not self._name), len(sizes)) - len(self.numbers)
+        new_files = (self._length + sum(sizes[:-1])) // self._file_size
+        if not self._name:
+            new_files += 1
+        return min(new_files, len(sizes)) - len(self.numbers)
 
-    def mark(self) -> None:
-        self._marked = self._name, self._length, list(self.numbers)
+    def set_savepoint(self) -> None:
+        self._savepoint = self._name, self._length, list(self.numbers)
         self._offsets: dict[str, int] = {}
 
-    def take_back(self) -> None:
+    def roll_back(self) -> None:
         for name, offset in self._offsets.items():
-            _cut(self._root / name, offset)
-        self._name, self._length, self.numbers = self._marked
+            _truncate(self._root / name, offset)
+        self._name, self._length, self.numbers = self._savepoint
 
     def place(self, record: bytes, is_packed: bool = False) -> Span:
         if not self._name or self._length >= self._file_size or is_packed != is_packed_file(self._name):
@@ -165,22 +165,22 @@ def surplus_of(
 
 
 def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> int:
-    """Brings the files back to their committed lengths; returns the bytes cut. If in doubt it changes nothing."""
+    """Brings the files back to their committed lengths; returns the bytes lost. If in doubt it changes nothing."""
     surplus = surplus_of(folder, folder.series_files(), committed, leased)
     for name in surplus:
-        _cut(folder.path / name, committed.get(name, 0))
+        _truncate(folder.path / name, committed.get(name, 0))
     return sum(surplus.values())
 
 
 def cut_files_of_node(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> None:
-    """The same for the files of one node that has ended, while the others write on."""
+    """Truncates the files of one node that has ended to their committed lengths, while the others write on."""
     for series, number in leased:
         for name in {series.file_name(number, is_packed) for is_packed in (False, True)}:
             if name not in committed or (folder.path / name).stat().st_size > committed[name]:
-                _cut(folder.path / name, committed.get(name, 0))
+                _truncate(folder.path / name, committed.get(name, 0))
 
 
-def _cut(path: Path, length: int) -> None:
+def _truncate(path: Path, length: int) -> None:
     if length:
         os.truncate(path, length)
     else:

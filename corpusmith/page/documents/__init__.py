@@ -13,12 +13,12 @@ _MODULES = {PDF: "pdf", DOCX: "docx", DOC: "doc"}
 
 
 def properties_of(kind: str, content: bytes) -> Metadata:
-    """The built-in ones have the same names in every format. Raises PageError."""
+    """A document's properties. The built-in ones have the same names in every format. Raises PageError."""
     return tidied(_read(kind, "properties", content))
 
 
 def paragraphs_of(kind: str, content: bytes) -> list[str]:
-    """Raises PageError."""
+    """A document's text as clean lines. Raises PageError."""
     paragraphs = _read(kind, "paragraphs", content)
     if sum(map(len, paragraphs)) > MAX_PAGE_BYTES:
         raise PageError(Outcome.TOO_LARGE, "as text")

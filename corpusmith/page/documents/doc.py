@@ -38,7 +38,7 @@ _BUILT_IN = {
 }
 _DICTIONARY, _CODE_PAGE = 0, 1
 _NUMBERS = {2: "<h", 3: "<i", 4: "<f", 5: "<d", 18: "<H", 19: "<I", 20: "<q"}
-_TRUTH, _TEXT, _WIDE_TEXT, _TIME = 11, 30, 31, 64
+_BOOLEAN, _TEXT, _WIDE_TEXT, _TIME = 11, 30, 31, 64
 _UTF16 = "utf-16-le"
 _CODECS = {0: "cp1252", 1200: _UTF16, 10000: "mac-roman", 10029: "mac-latin2", 65001: "utf-8"}
 _MOST_PROPERTIES, _LONGEST_TEXT = 1000, 10_000
@@ -96,7 +96,7 @@ def _value(data: bytes, at: int, codec: str) -> str:
         return _text(data, at + 4, 2 * _count(data, at), _UTF16)
     if kind == _TIME and (ticks := struct.unpack_from("<Q", data, at)[0]):
         return f"{datetime(1601, 1, 1) + timedelta(microseconds=ticks // 10):{UTC_FORMAT}}"
-    if kind == _TRUTH:
+    if kind == _BOOLEAN:
         return "true" if any(data[at : at + 2]) else "false"
     return str(struct.unpack_from(_NUMBERS[kind], data, at)[0]).removesuffix(".0") if kind in _NUMBERS else ""
 

@@ -28,8 +28,8 @@ def properties(content: bytes) -> Iterator[tuple[str, str]]:
             yield _NAMES.get(name, name.lower()), node.text or ""
         for node in _part(package, "custom"):
             for value in node.iterchildren(etree.Element):
-                is_truth = etree.QName(value).localname == "bool"
-                yield node.get("name", ""), str(value.text in ("1", "true")).lower() if is_truth else value.text or ""
+                is_boolean = etree.QName(value).localname == "bool"
+                yield node.get("name", ""), str(value.text in ("1", "true")).lower() if is_boolean else value.text or ""
 
 
 def _opened(content: bytes) -> ZipFile:

@@ -14,6 +14,8 @@ _BULLET = re.compile(r"[•◦▪‣●■\uf0b7]|(\d{1,2}|[a-z])\) ")
 
 
 class Line(NamedTuple):
+    """One printed line and its box on the page, in points."""
+
     text: str
     """It ends in a soft hyphen if its last word goes on."""
     left: float

@@ -26,4 +26,5 @@ def _texts(part: Any) -> Iterator[str]:
         yield "".join(_texts(part["cells"])).replace("\0", " ") + "\0"
     elif inner := [value for value in part.values() if value and isinstance(value, list | dict)]:
         yield from _texts(inner)
-        yield "\0" * (kind in ("paragraph", "heading"))
+        if kind in ("paragraph", "heading"):
+            yield "\0"

@@ -7,7 +7,7 @@ from itertools import compress
 from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.page.main_text.model import Model, shipped_model
-from corpusmith.page.main_text.outline import Furniture, Outline, cut_blocks, outline_page
+from corpusmith.page.main_text.outline import Boilerplate, Outline, outline_page, split_blocks
 from corpusmith.page.text import composed
 from corpusmith.page.tree import parse_html
 
@@ -16,15 +16,17 @@ __all__ = ["Block", "Outline", "judge_blocks", "main_paragraphs", "main_text", "
 
 @dataclass(frozen=True, slots=True)
 class Block:
+    """One visible block of a page, and whether it is main text."""
+
     text: str
     kept: bool
 
 
 def main_paragraphs(outlines: Sequence[Outline], model: Model | None = None) -> list[list[str]]:
     """For each page, the paragraphs of its main text in document order, each a non-empty clean line."""
-    verdicts = (model or shipped_model()).judge(outlines)
+    decisions = (model or shipped_model()).classify(outlines)
     return [
-        list(map(composed, compress(outline.texts, kept))) for outline, kept in zip(outlines, verdicts, strict=True)
+        list(map(composed, compress(outline.texts, kept))) for outline, kept in zip(outlines, decisions, strict=True)
     ]
 
 
@@ -35,13 +37,13 @@ def main_text(html: str, model: Model | None = None) -> list[str]:
 
 def judge_blocks(tree: LexborHTMLParser) -> list[Block]:
     """Every visible block of text in document order, kept or not."""
-    furniture: Furniture = []
-    outline = outline_page(tree, furniture)
-    judged = list(map(Block, map(composed, outline.texts), shipped_model().judge([outline])[0]))
+    boilerplate: Boilerplate = []
+    outline = outline_page(tree, boilerplate)
+    classified = list(map(Block, map(composed, outline.texts), shipped_model().classify([outline])[0]))
     blocks: list[Block] = []
     copied = 0
-    for element, position in furniture:
-        blocks += judged[copied:position]
-        blocks += [Block(composed(text), kept=False) for text in cut_blocks(element, None).texts]
+    for element, position in boilerplate:
+        blocks += classified[copied:position]
+        blocks += [Block(composed(text), kept=False) for text in split_blocks(element, None).texts]
         copied = position
-    return blocks + judged[copied:]
+    return blocks + classified[copied:]

@@ -18,13 +18,13 @@ _SIGNS_OF_TEXT = "p,h1,td,br"
 
 
 @lru_cache(maxsize=20_000)  # a site's pages repeat their names
-def is_suspect(name: str) -> bool:
-    """Whether an element of this name is worth the cost of `is_furniture`. A manual's sections have any ids."""
+def is_candidate(name: str) -> bool:
+    """Whether an element of this name is worth the cost of `is_boilerplate`. A manual's sections have any ids."""
     return "section" not in name and _SUSPECT.search(name.lower()) is not None
 
 
-def is_furniture(element: LexborNode, name: str, prose_before: int) -> bool:
-    """Whether a suspect is an appendix to the text before it, or holds little but links.
+def is_boilerplate(element: LexborNode, name: str, prose_before: int) -> bool:
+    """Whether a candidate is an appendix to the text before it, or holds little but links.
 
     A name is not enough: a <nav> may be left unclosed, a wrapper be called "has-sidebar", a menu be a restaurant's.
     """

@@ -16,7 +16,7 @@ from corpusmith.page.main_text.outline import Outline
 
 SHIPPED_FILE = Path(__file__).with_name("model.npz")
 _TEMPERATURE = 2.0  # the network is surer of itself than it should be on sites that it has not seen
-_CAUTION = 0.5  # log-odds taken from each block, as a corpus suffers more from boilerplate than from a lost line
+_PRECISION_BIAS = 0.5  # log-odds taken from each block, as boilerplate harms a corpus more than a lost line
 _ROUNDING = 1e-4  # by this much, blocks that are alike may differ in their scores
 _BEYOND_SCORES = 1e6
 _BLOCKS_AT_ONCE = 1500
@@ -24,16 +24,18 @@ _BLOCKS_AT_ONCE = 1500
 
 @dataclass(frozen=True, slots=True)
 class Model:
+    """The trained classifier: outlines in, a decision for each block out."""
+
     vocabulary: Array
     """The sorted stems of the words that the network knows."""
     weights: Weights
 
-    def judge(self, outlines: Sequence[Outline]) -> list[list[bool]]:
+    def classify(self, outlines: Sequence[Outline]) -> list[list[bool]]:
         """For each page, whether each block is main text."""
-        verdicts = chain.from_iterable(map(self._judge_together, _in_parties(outlines)))
-        return [list(islice(verdicts, len(outline.texts))) for outline in outlines]
+        decisions = chain.from_iterable(map(self._classify_batch, _batches(outlines)))
+        return [list(islice(decisions, len(outline.texts))) for outline in outlines]
 
-    def _judge_together(self, outlines: Sequence[Outline]) -> list[bool]:
+    def _classify_batch(self, outlines: Sequence[Outline]) -> list[bool]:
         features, pages = describe(outlines, self.vocabulary)
         _, scores = score_blocks(features, self.weights)
         return choose(scores, features.lengths[:, 0], pages)
@@ -43,34 +45,34 @@ class Model:
         np.savez_compressed(path, allow_pickle=False, vocabulary=self.vocabulary, **arrays)
 
 
-def _in_parties(outlines: Sequence[Outline]) -> Iterator[list[Outline]]:
+def _batches(outlines: Sequence[Outline]) -> Iterator[list[Outline]]:
     """Pages share the fixed cost of each array operation, as long as their arrays stay in the processor's cache."""
-    party: list[Outline] = []
+    batch: list[Outline] = []
     blocks = 0
     for outline in outlines:
-        if party and blocks + len(outline.texts) > _BLOCKS_AT_ONCE:
-            yield party
-            party, blocks = [], 0
+        if batch and blocks + len(outline.texts) > _BLOCKS_AT_ONCE:
+            yield batch
+            batch, blocks = [], 0
         if outline.texts:
-            party.append(outline)
+            batch.append(outline)
             blocks += len(outline.texts)
-    if party:
-        yield party
+    if batch:
+        yield batch
 
 
 def choose(scores: Array, lengths: Array, pages: Runs) -> list[bool]:
     """Keep each page's likeliest blocks, as many as make the expected F1 of its characters highest.
 
-    So the bar is high beside a clear article, and low on a page where nothing stands out.
+    So the threshold is high beside a clear article, and low on a page where nothing stands out.
     """
-    chances = np.tanh((scores - _CAUTION) / (2 * _TEMPERATURE)) + 1
+    chances = np.tanh((scores - _PRECISION_BIAS) / (2 * _TEMPERATURE)) + 1
     order = (pages.spread(pages.starts * _BEYOND_SCORES) - scores).argsort()
     ranked_lengths = lengths.take(order)
     found = pages.running_sums(chances.take(order) * ranked_lengths) / 2
     expected_f1 = found / (pages.running_sums(ranked_lengths) + pages.spread(found.take(pages.lasts)))
     peaks = (expected_f1 == pages.spread(np.maximum.reduceat(expected_f1, pages.starts))).nonzero()[0]
-    bars = scores.take(order.take(peaks.take(peaks.searchsorted(pages.starts))))
-    kept: list[bool] = (scores >= pages.spread(bars) - _ROUNDING).tolist()
+    thresholds = scores.take(order.take(peaks.take(peaks.searchsorted(pages.starts))))
+    kept: list[bool] = (scores >= pages.spread(thresholds) - _ROUNDING).tolist()
     return kept
 
 

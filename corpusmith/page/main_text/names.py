@@ -37,9 +37,9 @@ def stems_of(names: Iterable[str]) -> Array:
     """The start of each word in lower case, its bytes read as one integer. Tags begin with `<`."""
     text = f" {''.join(names)}        ".encode()
     ranks = np.frombuffer(text.translate(_RANKS), np.uint8)[:-7]
-    cuts = ((ranks[1:] > ranks[:-1]) | (ranks[1:] == 0)).nonzero()[0]
+    edges = ((ranks[1:] > ranks[:-1]) | (ranks[1:] == 0)).nonzero()[0]
     eight_bytes_from = np.ndarray(len(ranks) - 1, "<u8", text.translate(_FOLDED), offset=1, strides=(1,))
-    stems = eight_bytes_from.take(cuts[:-1]) & _STEM_MASKS.take(cuts[1:] - cuts[:-1], mode="clip")
+    stems = eight_bytes_from.take(edges[:-1]) & _STEM_MASKS.take(edges[1:] - edges[:-1], mode="clip")
     return stems.compress(stems > 0xFF)  # of two letters or more
 
 

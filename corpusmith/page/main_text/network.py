@@ -12,7 +12,7 @@ Weights = Mapping[str, Array]
 
 
 class Operations(NamedTuple):
-    """What numpy and PyTorch spell differently."""
+    """The array operations that the network needs, in numpy's or PyTorch's spelling."""
 
     rows: Callable[[Array, Array], Array]
     product: Callable[[Array, Array], Array]

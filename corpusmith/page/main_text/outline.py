@@ -1,4 +1,4 @@
-"""Cuts a page into text blocks, and records how its elements group them."""
+"""Splits a page into text blocks, and records how its elements group them."""
 
 from dataclasses import dataclass, field
 
@@ -6,13 +6,13 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
-from corpusmith.page.main_text.boilerplate import is_furniture, is_suspect
+from corpusmith.page.main_text.boilerplate import is_boilerplate, is_candidate
 from corpusmith.page.main_text.markup import (
     ANCHOR,
+    BOILERPLATE,
     BOX,
     BREAK,
     FRAGMENT_LINK,
-    FURNITURE,
     GAP,
     HIDING_CLASSES,
     LINK,
@@ -27,14 +27,14 @@ from corpusmith.page.node_text import is_hidden
 from corpusmith.page.text import plain_line
 
 MAX_BLOCKS = 200_000  # each takes over a kilobyte while it is scored
-_FAILED_CHECKS = 40  # each one scans a subtree, so nested suspects could take quadratic time
+_FAILED_CHECKS = 40  # each one scans a subtree, so nested candidates could take quadratic time
 _PROSE_LENGTH = 80
 _NAME_LENGTH = 200
 _SUMMARY_LENGTH = 300
 _NO_NAME = tag_word("none")
 
-Furniture = list[tuple[LexborNode, int]]
-"""The elements that were not entered, each with the number of blocks before it."""
+Boilerplate = list[tuple[LexborNode, int]]
+"""The elements that were skipped unread, each with the number of blocks before it."""
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Outline:
     texts: list[str] = field(default_factory=list)
     """Not yet in NFC, which only those that are kept need."""
     styles: list[int] = field(default_factory=list)
-    """Three numbers a block: characters in links, marks on any of it, marks on all of it."""
+    """Three numbers a block: characters in links, flags on any of it, flags on all of it."""
     names: list[str] = field(default_factory=lambda: [_NO_NAME])
     """The different names of the elements."""
     elements: list[int] = field(default_factory=lambda: [0, 0, 0])
@@ -56,12 +56,12 @@ class Outline:
     """The title and the descriptions, which the main text tends to echo."""
 
 
-def outline_page(tree: LexborHTMLParser, furniture: Furniture | None = None) -> Outline:
+def outline_page(tree: LexborHTMLParser, boilerplate: Boilerplate | None = None) -> Outline:
     """The outline of what a reader sees. It holds no node, so the tree's memory is free for the next page."""
     body = tree.body
     if body is None:
         return Outline()
-    outline = cut_blocks(body, [] if furniture is None else furniture)
+    outline = split_blocks(body, [] if boilerplate is None else boilerplate)
     if head := tree.head:
         nodes = head.css('title,meta[name=description],meta[property="og:description"]')[:3]
         outline.summary = plain_line(
@@ -70,10 +70,10 @@ def outline_page(tree: LexborHTMLParser, furniture: Furniture | None = None) -> 
     return outline
 
 
-def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
+def split_blocks(root: LexborNode, boilerplate: Boilerplate | None) -> Outline:
     """Walk the tree under `root` once, without recursion. A hidden root is read, as scripts reveal hidden bodies.
 
-    Furniture is added to `furniture` and not entered; with None it is read like all else.
+    Boilerplate is added to `boilerplate` and not entered; with None it is read like all else.
     This loop is most of the extractor's time, which is why it is one function with its state in locals.
     """
     outline = Outline()
@@ -81,13 +81,13 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
     names.append(tag_word("body"))
     meaning_of, are_visible = MEANINGS.get, HIDING_CLASSES.isdisjoint
     name_numbers: dict[str, int] = {}
-    suspects: set[int] = set()
+    candidates: set[int] = set()
     checks_left = _FAILED_CHECKS
-    # For each open element: its next sibling, its role, the marks outside it, its name and its first block.
+    # For each open element: its next sibling, its role, the flags outside it, its name and its first block.
     open_elements: list[tuple[LexborNode | None, int, int, int, int]] = [(None, BOX, 0, 1, 0)]
     parts: list[str] = []
-    count = prose = marks = linked = marks_on_any = preformatted = 0
-    marks_on_all = -1
+    count = prose = flags = linked = flags_on_any = preformatted = 0
+    flags_on_all = -1
     after_link = False
     node = root.first_child
 
@@ -95,7 +95,7 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
         if node is None:
             if not open_elements:
                 return outline
-            following, role, marks, number, first = open_elements.pop()
+            following, role, flags, number, first = open_elements.pop()
             if role <= ANCHOR:
                 if role == ANCHOR:
                     after_link = True
@@ -105,21 +105,21 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
             if not node.is_empty_text_node:
                 text = node.text_content or ""
                 parts.append(text)
-                marks_on_any |= marks
-                marks_on_all &= marks
+                flags_on_any |= flags
+                flags_on_all &= flags
                 after_link = False
-                if marks & LINK:
+                if flags & LINK:
                     linked += len(text.strip())
             elif parts:
                 parts.append((node.text_content or "") if preformatted else " ")
             node = node.next
             continue
         else:
-            role, mark, name = meaning_of(tag) or meaning_of_rare(node.tag)
+            role, flag, name = meaning_of(tag) or meaning_of_rare(node.tag)
             if role >= GAP:
                 if parts and role == GAP:
                     parts.append(" ")
-                marks_on_any |= mark
+                flags_on_any |= flag
                 node = node.next
                 continue
             child = node.first_child
@@ -136,15 +136,15 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
                     node = node.next
                     continue
                 if (following := node.next) is not None or role == ANCHOR:  # else its parent's end does for both
-                    open_elements.append((following, role, marks, 0, 0))
+                    open_elements.append((following, role, flags, 0, 0))
                 if role == ANCHOR:
                     if "href" not in attributes:
-                        mark = 0
+                        flag = 0
                     elif (target := attributes["href"]) and target[0] == "#":
-                        mark |= FRAGMENT_LINK
+                        flag |= FRAGMENT_LINK
                     if after_link and parts:  # links side by side are set apart by a style sheet
                         parts.append(" ")
-                marks |= mark
+                flags |= flag
                 node = child
                 continue
 
@@ -154,19 +154,19 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
             if preformatted:
                 for line in filter(None, map(plain_line, text.split("\n"))):
                     texts.append(line)
-                    styles += (linked * len(line) // len(text), marks_on_any, marks_on_all)
+                    styles += (linked * len(line) // len(text), flags_on_any, flags_on_all)
                     count += 1
             elif text := plain_line(text):
                 texts.append(text)
-                styles += (linked, marks_on_any, marks_on_all)
+                styles += (linked, flags_on_any, flags_on_all)
                 count += 1
                 if len(text) > _PROSE_LENGTH:
                     prose += len(text) - linked
             if count > MAX_BLOCKS:
                 raise PageError(Outcome.TOO_LARGE, f"it has over {MAX_BLOCKS:,} blocks of text")
             parts.clear()
-            linked = marks_on_any = 0
-            marks_on_all = -1
+            linked = flags_on_any = 0
+            flags_on_all = -1
 
         if node is None:
             if first < count:
@@ -176,7 +176,7 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
             node = following
             continue
         if role == BREAK:
-            marks_on_any |= mark
+            flags_on_any |= flag
             node = node.next
             continue
 
@@ -190,16 +190,16 @@ def cut_blocks(root: LexborNode, furniture: Furniture | None) -> Outline:
             number = name_numbers[name] = len(names)
             name = name[:_NAME_LENGTH]
             names.append(name)
-            if role == REGION and is_suspect(name):
-                suspects.add(number)
-        if number in suspects and checks_left and furniture is not None:
-            if is_furniture(node, names[number], prose):
-                furniture.append((node, count))
-                marks_on_any |= FURNITURE
+            if role == REGION and is_candidate(name):
+                candidates.add(number)
+        if number in candidates and checks_left and boilerplate is not None:
+            if is_boilerplate(node, names[number], prose):
+                boilerplate.append((node, count))
+                flags_on_any |= BOILERPLATE
                 node = node.next
                 continue
             checks_left -= 1
         if role == PREFORMATTED:
             preformatted += 1
-        open_elements.append((node.next, role, marks, number, count))
+        open_elements.append((node.next, role, flags, number, count))
         node = child

@@ -1,4 +1,4 @@
-"""Microdata and RDFa Lite: the two syntaxes that mark items with attributes of a page's elements."""
+"""Microdata and RDFa Lite: the two syntaxes that declare items in the attributes of a page's elements."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ _VALUES = {"time": "datetime", "data": "value", "meter": "value", "input": "valu
 
 
 class Syntax(NamedTuple):
-    """The names of its attributes."""
+    """The names of the attributes that Microdata or RDFa uses."""
 
     scope: str
     types: str
@@ -37,7 +37,7 @@ MICRODATA = Syntax("itemscope", "itemtype", "itemprop", "itemid")
 RDFA = Syntax("typeof", "typeof", "property", "resource")
 
 
-def marked_items(tree: LexborHTMLParser, base: str, syntax: Syntax, only: Collection[str] = ()) -> list[Item]:
+def attribute_items(tree: LexborHTMLParser, base: str, syntax: Syntax, only: Collection[str] = ()) -> list[Item]:
     """The outer items, in page order, perhaps with `only` some properties of text. Raises PageError."""
     scopes = tree.css(f"[{syntax.scope}]")
     return _Reading(tree, base, syntax, only, scopes).outer_items() if scopes else []
@@ -107,11 +107,7 @@ class _Reading:
         properties = defaultdict(list)
         for node in {node.mem_id: node for node in members}.values():
             self._spend(_CHARACTERS_A_VALUE)
-            names = [
-                name
-                for name in dict.fromkeys(self._term(name) for name in self._names(node))
-                if not name.startswith("@")
-            ]
+            names = [name for name in dict.fromkeys(map(self._term, self._names(node))) if not name.startswith("@")]
             if names and (value := self._value(node, names, within)) is not None:
                 for name in names:
                     properties[name].append(value)
@@ -149,11 +145,11 @@ class _Reading:
         if value := attributes.sget("content"):  # on any element, as schema.org's own examples have it
             pass
         elif address := attributes.sget("resource") or attributes.sget(_ADDRESSES.get(tag, "href")):
-            # A link that is marked as a name means its text.
+            # For a link that stands for a name, the value is its text.
             is_name = tag == "a" and "url" not in names and ("name" in names or "author" in names)
             value = (is_name and text_of(node)) or resolve(address.strip(), self._base) or address
         elif names[0].endswith("-input"):  # schema.org's short form for a field of a form
-            value = f"{'required ' * ('required' in attributes)}name={attributes.sget('name')}"
+            value = f"{'required ' if 'required' in attributes else ''}name={attributes.sget('name')}"
         else:
             value = attributes.sget(_VALUES.get(tag, "content")) or text_of(node)
         self._spend(len(value) * len(names))

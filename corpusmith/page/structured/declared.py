@@ -14,7 +14,7 @@ from corpusmith.core.records import MAX_DECLARED_BYTES, NO_METADATA, PageMetadat
 from corpusmith.core.urls import normalise, resolve
 from corpusmith.page.links import base_of
 from corpusmith.page.node_text import text_of
-from corpusmith.page.structured.attributes import MICRODATA, RDFA, marked_items
+from corpusmith.page.structured.attributes import MICRODATA, RDFA, attribute_items
 from corpusmith.page.structured.dates import day_of
 from corpusmith.page.structured.items import Item, by_identifier, every_item, listed, types_of
 from corpusmith.page.structured.json_ld import blocks_of, json_ld_items
@@ -40,54 +40,55 @@ _TAGS = {
     for rank, name in enumerate(names)
 }
 _OPEN_LICENCE = re.compile(r"creative ?commons|\bcc[ -]?(by|0)\b", re.IGNORECASE)
-_MARKED = frozenset({"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"})
+_PROPERTIES_READ = frozenset(
+    {"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"}
+)
 _SIDE_TYPES = frozenset(
     {"comment", "usercomments", "answer", "imageobject", "website", "organization", "person", "wpsidebar", "wpfooter"}
 )
-# They give way to the article that the page holds.
+# An article on the page takes precedence over these.
 _WEAK_TYPES = frozenset({"webpage", "itempage", "collectionpage", "videoobject", "blog"})
 _MOST_ITEMS, _MOST_NAMES = 100, 30
 _TAG = re.compile(r"</?[a-z]+(\s[^<>]*)?>")
 _NO_NAME = re.compile(r"(https?:)?//|www\.|\W*$|\d+$|(null|none|undefined|unknown)$", re.IGNORECASE)
 
 
-class Claims(NamedTuple):
-    """What a page says, taken out of its tree."""
+class RawMetadata(NamedTuple):
+    """A page's JSON-LD blocks, <meta> tags and Microdata and RDFa items, copied out of its tree."""
 
     url: str = ""
     meta: Metadata | None = None
     blocks: Sequence[str] = ()
-    marked: Sequence[list[Item]] = ()
+    item_lists: Sequence[list[Item]] = ()
     linked_licence: str = ""
 
-    def declared(self) -> PageMetadata:
-        """JSON-LD counts most, then <meta> tags, microdata and RDFa."""
+    def resolved(self) -> PageMetadata:
+        """The date, author and licence, each from the first that has it: JSON-LD, <meta>, Microdata, RDFa."""
         found = _from_items(json_ld_items(self.blocks), self.url) if self.blocks else NO_METADATA
         found = _first_of(found, _from_tags(self.meta)) if self.meta else found
-        for items in self.marked:
+        for items in self.item_lists:
             found = _first_of(found, _from_items(items, self.url))
         return _first_of(found, PageMetadata(licence=self.linked_licence)) if self.linked_licence else found
 
 
-def claims_of_page(tree: LexborHTMLParser, source: bytes, url: str, meta: Metadata) -> Claims:
+def page_metadata(tree: LexborHTMLParser, source: bytes, url: str, meta: Metadata) -> RawMetadata:
     """A crawl does this for every page. Searching the source for a word costs a fifth of searching the tree."""
     has = Str(source).contains
     blocks = blocks_of(tree) if has("ld+json") or has("+JSON") else []
     text = "".join(blocks)
     has_date, has_author = "datePublished" in text, '"author"' in text
-    marked = []
-    for syntax, words in (
-        () if has_date and has_author else ((MICRODATA, ("itemprop", "itemProp")), (RDFA, ("typeof=",)))
-    ):
-        if any(map(has, words)):
-            with suppress(PageError):
-                marked.append(marked_items(tree, url, syntax, _MARKED))
+    item_lists = []
+    if not (has_date and has_author):
+        for syntax, signs in ((MICRODATA, ("itemprop", "itemProp")), (RDFA, ("typeof=",))):
+            if any(map(has, signs)):
+                with suppress(PageError):
+                    item_lists.append(attribute_items(tree, url, syntax, _PROPERTIES_READ))
     blocks = blocks if has_date or has_author or "license" in text or "creator" in text else []
-    return Claims(url, meta, blocks, marked, _linked_licence(tree, url) if has("license") else "")
+    return RawMetadata(url, meta, blocks, item_lists, _linked_licence(tree, url) if has("license") else "")
 
 
-def claims_of_document(properties: Metadata) -> Claims:
-    return Claims(meta={name.lower(): values for name, values in reversed(properties.items())})
+def document_metadata(properties: Metadata) -> RawMetadata:
+    return RawMetadata(meta={name.lower(): values for name, values in reversed(properties.items())})
 
 
 def _from_tags(meta: Metadata) -> PageMetadata:
@@ -108,7 +109,8 @@ def _from_items(items: list[Item], url: str) -> PageMetadata:
 
     def described() -> dict[str, Item]:
         """Seldom needed, as the outer items hold most of what is referred to."""
-        index.update({} if index else by_identifier(every_item(items)) | {"": {}})
+        if not index:
+            index.update(by_identifier(every_item(items)) | {"": {}})
         return index
 
     inner = [part for item in items for key in ("mainEntity", "blogPost") for part in listed(item.get(key))]
@@ -148,18 +150,12 @@ def _of_item(item: Item, items: list[Item], described: Callable[[], dict[str, It
         for part in listed(value)[:_MOST_NAMES]:
             if isinstance(part, dict):
                 if keys[0] not in part and isinstance(name := part.get("@id"), str):
-                    part = next(
-                        (other for other in items[:_MOST_ITEMS] if other.get("@id") == name), None
-                    ) or described().get(name, part)
+                    outer = (other for other in items[:_MOST_ITEMS] if other.get("@id") == name)
+                    part = next(outer, None) or described().get(name, part)
                 values = (value for key in keys for value in listed(part.get(key)))
-                inner = (
-                    text
-                    for one in values
-                    if isinstance(text := one.get("@value") if isinstance(one, dict) else one, str)
-                )
-                yield _first(inner) or " ".join(
-                    map(str, [*listed(part.get("givenName")), *listed(part.get("familyName"))])
-                )
+                plain = (value.get("@value") if isinstance(value, dict) else value for value in values)
+                full_name = [*listed(part.get("givenName")), *listed(part.get("familyName"))]
+                yield _first(text for text in plain if isinstance(text, str)) or " ".join(map(str, full_name))
             elif type(part) in (str, int):
                 yield str(part)
 
@@ -175,11 +171,9 @@ def _linked_licence(tree: LexborHTMLParser, url: str) -> str:
     of_pictures = {link.mem_id for link in tree.css("figure [rel~=license]")} if links else set()
     for link in links:
         if link.mem_id not in of_pictures:
-            return _line(
-                resolve(link.attrs.sget("href").strip(), base_of(tree, url)) or ""
-                if "href" in link.attrs
-                else text_of(link)
-            )
+            if "href" not in link.attrs:
+                return _line(text_of(link))
+            return _line(resolve(link.attrs.sget("href").strip(), base_of(tree, url)) or "")
     return ""
 
 

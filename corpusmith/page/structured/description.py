@@ -12,6 +12,8 @@ from corpusmith.page.structured.metadata import Metadata, look_up
 
 
 class Description(NamedTuple):
+    """A page's or document's metadata, and its outer items in each syntax."""
+
     url: str
     media_type: str
     declared: PageMetadata
@@ -21,17 +23,18 @@ class Description(NamedTuple):
     rdfa: Sequence[Item] = ()
 
     def named(self, names: Collection[str]) -> dict[str, str | list[str] | None]:
-        """All the metadata if no name is given. What is declared in items is among it."""
+        """The values of these names, or all the metadata if none is given. `declared` is among it."""
         declared = {name: [value] for name, value in self.declared._asdict().items() if value}
         found = look_up(self.metadata | declared, names) if names else declared | self.metadata
         return {name: one_or_list(values) if values else None for name, values in found.items()}
 
     def marked(self, types: Collection[str]) -> Iterator[Item]:
+        """The Microdata and JSON-LD items of these types, or with no types the outer ones."""
         return chain(select(self.microdata, types), select(self.json_ld, types))
 
 
 def describe_each(downloads: Sequence[Download]) -> list[Description | PageError]:
-    """For the workers. The event loop's process never loads the parsers."""
+    """Runs in a worker. The import is here so that the event loop's process never loads the parsers."""
     from corpusmith.page.structured.reading import describe
 
     answers: list[Description | PageError] = []

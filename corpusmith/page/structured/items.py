@@ -28,7 +28,7 @@ def one_or_list(values: list[Any]) -> Any:
 
 
 def types_of(item: Item) -> set[str]:
-    """In lower case."""
+    """The short names of an item's types, in lower case."""
     return {short_name(name.strip()).lower() for name in listed(item.get("@type")) if isinstance(name, str)}
 
 
@@ -57,13 +57,13 @@ def by_identifier(items: Iterable[Item]) -> dict[str, Item]:
 
 def select(items: Sequence[Item], types: Collection[str]) -> Iterator[Item]:
     """The items of these types at any depth, or with no types the outer ones. Raises PageError."""
-    filling = _Filling(by_identifier(every_item(items)))
+    expander = _ReferenceExpander(by_identifier(every_item(items)))
     for item in (item for item in every_item(items) if not types_of(item).isdisjoint(types)) if types else items:
-        yield filling.of(item, (item.get("@id"),))
+        yield expander.of(item, (item.get("@id"),))
 
 
-class _Filling:
-    """Replaces references by what they name. They may form rings, or multiply at each level, as nested items do."""
+class _ReferenceExpander:
+    """Replaces `@id` references by their items, within limits, as they may form cycles or multiply at each level."""
 
     def __init__(self, described: dict[str, Item]) -> None:
         self._described, self._characters = described, 0

@@ -50,7 +50,7 @@ def json_ld_items(blocks: Sequence[str]) -> list[Item]:
 
 
 def _leading_values(block: str) -> tuple[list[Any], str]:
-    """Some blocks have several in a row. Also what is left from the first mistake on."""
+    """The JSON values in a block, which may have several in a row, and its text from the first mistake on."""
     values: list[Any] = []
     at = 0
     while start := _OPENING.search(block, at):

@@ -31,7 +31,7 @@ def title_of(tree: LexborHTMLParser) -> str:
 
 
 def meta_tags(tree: LexborHTMLParser) -> Metadata:
-    """By their names in lower case. A tag may have several."""
+    """The contents of the <meta> tags, by lower-case `name`, `http-equiv` and `property`."""
     meta = defaultdict(list)
     for node in tree.tags("meta"):
         attributes = node.attributes
@@ -53,7 +53,7 @@ def tidied(pairs: Iterable[tuple[str, str]]) -> Metadata:
 
 
 def split_names(text: str) -> list[str]:
-    """Of a list such as `title, author`."""
+    """The names in a list such as `title, author`."""
     return [name.strip() for name in text.split(",") if name.strip()]
 
 

@@ -38,12 +38,11 @@ def data_card(data: str, tally: Tally, crawl: Manifest, made: str, settings: Map
 
 def _section(heading: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *([*map(_cell, row)] for row in rows)]
-    return f"## {heading}\n\n" * bool(heading) + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"## {heading}\n\n{table}" if heading else table
 
 
 def _cell(value: object) -> str:
-    return (
-        f"{value:,}"
-        if isinstance(value, int)
-        else re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(str(value).split()))
-    )
+    if isinstance(value, int):
+        return f"{value:,}"
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(str(value).split()))

@@ -1,4 +1,4 @@
-"""Where an export goes: one file, or a folder of shards. It gets its name only once it is whole."""
+"""Where an export goes: one file, or a folder of shards."""
 
 import os
 import re
@@ -17,6 +17,8 @@ _SHARD = re.compile(r"part-\d{5,}(\.[^.]+){,2}")
 
 
 class Destination:
+    """An export's files: written as a draft inside `drafting`, and given their names by `publish`."""
+
     def __init__(self, path: Path, *, is_sharded: bool, overwrites: bool) -> None:
         self.path, self.files = path, 0
         self._is_sharded, self._overwrites = is_sharded, overwrites
@@ -78,9 +80,8 @@ class Destination:
     def _check_earlier(self) -> None:
         if not self.path.exists():
             return
-        if self.path.is_dir() and (
-            other := next((p for p in self.path.iterdir() if not _SHARD.fullmatch(p.name)), None)
-        ):
+        entries = self.path.iterdir() if self.path.is_dir() else ()
+        if other := next((path for path in entries if not _SHARD.fullmatch(path.name)), None):
             raise UsageError(f"{self.path} is a folder that holds {other.name}. Choose another --output.")
         if not (self.path.is_file() or self.path.is_dir()):
             raise UsageError(f"{self.path} is no ordinary file. To write to a pipe, use --output -")

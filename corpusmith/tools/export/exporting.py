@@ -2,33 +2,29 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import IO
 
 from corpusmith.core.clock import now_in_utc
 from corpusmith.core.errors import UsageError, require
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
-from corpusmith.corpus_io.files.series_reader import SeriesReader
-from corpusmith.tools.export import formats
 from corpusmith.tools.export.card import data_card
 from corpusmith.tools.export.destination import Destination
-from corpusmith.tools.export.formats import Sink, parquet_sink, stream_sink, warc_sink
+from corpusmith.tools.export.formats import Sink, open_sink, software
 from corpusmith.tools.export.pages import ExportedPage, Recipe, Tally, exported_pages
-
-_ENCODERS = {"jsonl": formats.jsonl, "prevertical": formats.prevertical, "vertical": formats.vertical}
 
 
 @dataclass(frozen=True, slots=True)
 class Export:
+    """Writes the pages of one commit in one format, to a stream or to files with a data card."""
+
     folder: CorpusFolder
     manifest: Manifest
     """The commit that is exported, whatever a running crawl adds meanwhile."""
     format: str
     suffix: str
-    """Of the file's name. `.gz` and `.zst` compress."""
+    """The last suffix of the output's name. `.gz` and `.zst` compress."""
     recipe: Recipe
     shard_bytes: float = math.inf
     shard_pages: float = math.inf
@@ -44,7 +40,7 @@ class Export:
 
     def to_stream(self, stream: IO[bytes], on_progress: Callable[[int], None]) -> Tally:
         tally = Tally()
-        with self._sink(stream) as write:
+        with open_sink(self.format, stream, self.suffix, self.folder) as write:
             for page in exported_pages(self.folder, self.manifest, self.recipe, tally, None, on_progress):
                 write(page)
         return tally
@@ -57,27 +53,15 @@ class Export:
             pages = exported_pages(self.folder, self.manifest, self.recipe, tally, destination.path.parent, on_progress)
             page = next(pages, None)
             while page or not destination.files:
-                with destination.next_file() as file, self._sink(file) as write:
+                with destination.next_file() as file, open_sink(self.format, file, self.suffix, self.folder) as write:
                     page = self._fill_shard(write, page, pages)
-            made = f"{now_in_utc()}, by {_software()}"
+            made = f"{now_in_utc()}, by {software()}"
             destination.publish(data_card(str(destination), tally, self.manifest, made, settings))
         return tally
 
     def _fill_shard(self, write: Sink, page: ExportedPage | None, more: Iterator[ExportedPage]) -> ExportedPage | None:
-        """Returns the first page of the next one."""
+        """Writes pages until the shard is full, and returns the first page of the next one."""
         size = count = 0
         while page and size < self.shard_bytes and count < self.shard_pages:
             size, count, page = size + write(page), count + 1, next(more, None)
         return page
-
-    def _sink(self, file: IO[bytes]) -> AbstractContextManager[Sink]:
-        if self.format == "parquet":
-            return parquet_sink(file)
-        if self.format == "warc":
-            encode = formats.warc_of(SeriesReader(self.folder.path))
-            return warc_sink(file, self.suffix, encode, formats.warc_info(_software(), now_in_utc()))
-        return stream_sink(file, self.suffix, _ENCODERS[self.format])
-
-
-def _software() -> str:
-    return f"Corpusmith {version('corpusmith')}"

@@ -33,7 +33,7 @@ _CALL = re.compile(r"\b(?:tel|telefone?|telephone|phone|mob|mobile?|fax|gsm|call
 _AMOUNT = re.compile(r" ?(?:,-|[€$£%]|(?:kč|czk|eur\w*|usd|korun\w*|dolar\w*|dollars?|zł|km|kg|m²)(?!\w))", re.I)
 _TWO_NUMBERS_DIGITS = 18
 # Countries that sell their domain to all the world.
-_WORLDLY_DOMAINS = ("IO", "CO", "TV", "ME", "AI", "FM", "CC", "TO", "WS", "LY", "GG")
+_GENERIC_COUNTRY_DOMAINS = ("IO", "CO", "TV", "ME", "AI", "FM", "CC", "TO", "WS", "LY", "GG")
 
 
 def masked(text: str, page: Info, changes: Counter[str]) -> str:
@@ -68,7 +68,7 @@ def _masked_row(row: str, country: str | None, is_announced: bool) -> str:
     if sum(map(str.isdigit, row)) >= _TWO_NUMBERS_DIGITS and row[half] == " ":
         return " ".join(_masked_row(part, country, is_announced) for part in (row[:half], row[half + 1 :]))
     if is_announced or _INTERNATIONAL.fullmatch(row) or _AMERICAN.fullmatch(row):
-        return "(" * (row.count("(") > row.count(")")) + PHONE
+        return f"({PHONE}" if row.count("(") > row.count(")") else PHONE
     for found in reversed(list(phonenumbers.PhoneNumberMatcher(row[:200], country))):
         if not _DATE_OR_YEARS.match(found.raw_string):
             row = row[: found.start] + PHONE + row[found.end :]
@@ -78,5 +78,5 @@ def _masked_row(row: str, country: str | None, is_announced: bool) -> str:
 @cache
 def _country(top_level_domain: str, language: str) -> str | None:
     code = "GB" if top_level_domain == "uk" else top_level_domain.upper()
-    is_telling = code in phonenumbers.SUPPORTED_REGIONS and code not in _WORLDLY_DOMAINS
+    is_telling = code in phonenumbers.SUPPORTED_REGIONS and code not in _GENERIC_COUNTRY_DOMAINS
     return code if is_telling else Language.get(language).maximize().territory

@@ -1,4 +1,4 @@
-"""The pages that an export holds: selected, thinned and masked, with a tally for its data card."""
+"""The pages that an export holds: selected, deduplicated by paragraph and masked."""
 
 import sqlite3
 from collections import Counter
@@ -24,6 +24,8 @@ _HOSTS_COUNTED = 100_000
 
 
 class ExportedPage(NamedTuple):
+    """A page as it is exported, after repeated paragraphs are dropped and contact details masked."""
+
     info: Info
     title: str
     text: str
@@ -43,6 +45,8 @@ class ExportedPage(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Recipe:
+    """Which pages an export takes, and how it changes their text."""
+
     selection: Selection = field(default_factory=Selection)
     repeats_from: int | None = None
     """A paragraph of this many characters or more is exported once only."""
@@ -51,6 +55,8 @@ class Recipe:
 
 @dataclass(slots=True)
 class Tally:
+    """The totals of an export, for its summary and its data card."""
+
     pages: int = 0
     words: int = 0
     first_date: str = ""
@@ -64,10 +70,8 @@ class Tally:
         info = page.info
         self.pages += 1
         self.words += page.words
-        self.first_date, self.last_date = (
-            min(self.first_date or info.saved, info.saved),
-            max(self.last_date, info.saved),
-        )
+        self.first_date = min(self.first_date or info.saved, info.saved)
+        self.last_date = max(self.last_date, info.saved)
         self.languages[info.page_info.language] += 1
         self.hosts[host_of(info.url)] += 1
         if len(self.hosts) > _HOSTS_COUNTED:  # only the largest are shown

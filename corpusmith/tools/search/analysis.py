@@ -38,20 +38,9 @@ _DIACRITICS = re.compile("[\u0300-\u036f]")
 _STROKED = str.maketrans("łøđıħ", "lodih")
 PARAGRAPH_END = "\0"  # clean text has no control characters
 _WITH_STOP_WORDS = (
-    "danish",
-    "dutch",
-    "english",
-    "finnish",
-    "french",
-    "german",
-    "hungarian",
-    "italian",
-    "norwegian",
-    "portuguese",
-    "russian",
-    "spanish",
-    "swedish",
-)
+    "danish", "dutch", "english", "finnish", "french", "german", "hungarian", "italian", "norwegian", "portuguese",
+    "russian", "spanish", "swedish",
+)  # fmt: skip
 
 Terms = tuple[str, str]
 """Forms and stems, each in a row with spaces between."""
@@ -63,7 +52,7 @@ def folded(word: str) -> str:
 
 
 def terms_of(text: str, language: str) -> Terms:
-    """Forms keep a mark between paragraphs, so that no phrase runs over one."""
+    """The forms have PARAGRAPH_END between paragraphs, so that no phrase runs over one."""
     chunks = text.replace("\n", f" {PARAGRAPH_END} ").split()
     forms, stems = zip(*map(_chunk_reader(_STEMMERS.get(language)), chunks), strict=True) if chunks else ((), ())
     return " ".join(filter(None, forms)), " ".join(filter(None, stems))

@@ -1,4 +1,4 @@
-"""Answers queries from one state of the index."""
+"""Runs queries."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.series_reader import SeriesReader
 from corpusmith.tools.search.analysis import folded
 from corpusmith.tools.search.index import SCHEMA, index_faults
-from corpusmith.tools.search.matches import Match, Snippet, left_context, matches_in, right_context, snippet_of
+from corpusmith.tools.search.matches import Snippet, TextMatch, left_context, matches_in, right_context, snippet_of
 from corpusmith.tools.search.plan import tantivy_query, wanted_in
 from corpusmith.tools.search.query import Node, QueryError, languages_in
 from corpusmith.tools.tokens import WORD_PART
@@ -20,6 +20,8 @@ _FIRST_PAGES_READ, _MOST_PAGES_READ = 100, 20_000
 
 
 class Hit(NamedTuple):
+    """A page that matches a query, with its score and a snippet."""
+
     info: Info
     title: str
     score: float
@@ -40,6 +42,8 @@ class Hit(NamedTuple):
 
 
 class ConcordanceLine(NamedTuple):
+    """One occurrence of a query's words, with the text on each side (keyword in context)."""
+
     left: str
     match: str
     right: str
@@ -47,6 +51,8 @@ class ConcordanceLine(NamedTuple):
 
 
 class Finder:
+    """Answers parsed queries from one snapshot of the index, with hits, counts or concordance lines."""
+
     def __init__(self, folder: CorpusFolder, searcher: tantivy.Searcher) -> None:
         self._folder, self._files, self._searcher = folder, SeriesReader(folder.path), searcher
         self._languages = [language for language, _ in searcher.terms_with_prefix("lang", "")] or ["und"]
@@ -57,7 +63,7 @@ class Finder:
         return f"No page has lang:{missing[0]}. The corpus has {', '.join(self._languages)}." if missing else ""
 
     def search(self, query: Node, limit: int, offset: int = 0) -> Iterator[Hit]:
-        """The best first."""
+        """The hits from `offset` on, the best first."""
         found = self._ask(tantivy_query(query, self._languages), limit, count=False, offset=offset)
         for score, address in found.hits:
             info = self._info(address)
@@ -92,7 +98,7 @@ class Finder:
             if not is_exact or _is_spelled_as_typed(match)
         )
 
-    def _matches(self, query: Node, info: Info) -> Iterator[Match]:
+    def _matches(self, query: Node, info: Info) -> Iterator[TextMatch]:
         try:
             language, (title, text) = info.page_info.language, self._files.title_and_text(info)
         except PageErasedError:
@@ -125,7 +131,7 @@ class Finder:
             return self._searcher.search(query, limit, **options)
 
 
-def _is_spelled_as_typed(match: Match) -> bool:
+def _is_spelled_as_typed(match: TextMatch) -> bool:
     typed = match.wanted.typed
     found = " ".join(WORD_PART.findall(match.paragraph[match.start : match.end])).lower()
     return found.startswith(" ".join(typed.words).lower())

@@ -1,4 +1,4 @@
-"""Keeps the index in step with the corpus. It is only a cache, and may be deleted at any time."""
+"""The index's schema, and keeping it in step with the corpus. It is only a cache, and may be deleted at any time."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -28,23 +28,48 @@ OnProgress = Callable[[int, int], None]
 """Takes the pages done and the pages to do. It is also called while another process builds the index."""
 
 
+_VERSION = 2
+"""An index of another version is built again."""
+EVERY_SITE = "*"
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in ("title", "text"):
+        builder.add_text_field(name, tokenizer_name="whitespace")
+        builder.add_text_field(f"{name}_stems", tokenizer_name="whitespace", index_option="freq")
+    for name in ("site", "lang", "role", "info_file"):
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
+    builder.add_integer_field("url_hash", indexed=True)
+    builder.add_integer_field("key", indexed=True, fast=True)
+    builder.add_integer_field("number", fast=True)
+    builder.add_bytes_field("line", stored=True)
+    return builder.build()
+
+
+SCHEMA = _schema()
+
+
 @dataclass(slots=True)
 class _Bookmark:
     """How far the index has come. It is a document in the index, so one commit covers both."""
 
     maker: str
+    """The session and the versions that the index was built for."""
     pages: int = 0
-    """All that were ever added."""
+    """How many were ever added."""
     tombstones: int = 0
-    """A digest of those that were applied."""
+    """The sum of the tombstones that were applied."""
     lengths: dict[str, int] = field(default_factory=dict)
     revisions: dict[str, int] = field(default_factory=dict)
 
 
 class SearchIndex:
+    """A corpus's full-text index. `catch_up` brings it up to date and returns a searcher."""
+
     def __init__(self, folder: CorpusFolder) -> None:
         self._folder, self._path, self._files = folder, index_path(folder), SeriesFiles(folder)
-        self._maker = f"{folder.identity().session_id} {VERSION} {version('PyStemmer')}"
+        self._maker = f"{folder.identity().session_id} {_VERSION} {version('PyStemmer')}"
 
     def catch_up(self, on_progress: OnProgress) -> tantivy.Searcher:
         """Adds the pages that are new and drops those that were erased. After an interruption it goes on."""
@@ -84,13 +109,13 @@ class SearchIndex:
             if keys:
                 writer.delete_documents_by_query(tantivy.Query.term_set_query(SCHEMA, field_name, list(keys)))
         for name in rewritten:
-            self._find_place_again(name, searcher, writer, bookmark, manifest)
+            self._resync_file(name, searcher, writer, bookmark, manifest)
         bookmark.revisions, bookmark.tombstones = revisions, tombstones
         to_do, done = manifest.stored_pages - max(searcher.num_docs - 1, 0), 0
         for name, info, _, end in self._files.infos(manifest, after=dict(bookmark.lengths)):
             with suppress(PageErasedError):
                 if not manifest.is_erased(info):
-                    writer.add_document(document_of(info, name, *reader.title_and_text(info), bookmark.pages))
+                    writer.add_document(_document_of(info, name, *reader.title_and_text(info), bookmark.pages))
             bookmark.pages += 1
             bookmark.lengths[name] = end
             on_progress(done := done + 1, max(to_do, done))
@@ -100,23 +125,18 @@ class SearchIndex:
         writer.wait_merging_threads()
         index.reload()
 
-    def _find_place_again(
-        self,
-        name: str,
-        searcher: tantivy.Searcher,
-        writer: tantivy.IndexWriter,
-        bookmark: _Bookmark,
-        manifest: Manifest,
+    def _resync_file(
+        self, name: str, searcher: tantivy.Searcher, writer: tantivy.IndexWriter, bookmark: _Bookmark, now: Manifest
     ) -> None:
-        """In an INFO file that was rewritten, the indexed lines that are left still come first. The others are gone."""
+        """Moves the bookmark to the last indexed line of a rewritten INFO file, and deletes the pages it lost."""
         if bookmark.lengths.pop(name, None) is None:
             return
         of_file = tantivy.Query.term_query(SCHEMA, "info_file", name, "basic")
         addresses = [address for _, address in searcher.search(of_file, max(searcher.num_docs, 1)).hits]
         gone = set(searcher.fast_field_values("key", addresses))
-        if name in manifest.lengths:
-            with self._files.open(name, manifest) as file:
-                for info, _, end in self._files.infos_in(file, name, 0, manifest.lengths[name]):
+        if name in now.lengths:
+            with self._files.open(name, now) as file:
+                for info, _, end in self._files.infos_in(file, name, 0, now.lengths[name]):
                     if info.key in gone:
                         gone.remove(info.key)
                         bookmark.lengths[name] = end
@@ -148,29 +168,7 @@ def index_faults(folder: CorpusFolder) -> Iterator[None]:
         ) from error
 
 
-VERSION = 2
-"""An index of another version is built again."""
-EVERY_SITE = "*"
-
-
-def _schema() -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    for name in ("title", "text"):
-        builder.add_text_field(name, tokenizer_name="whitespace")
-        builder.add_text_field(f"{name}_stems", tokenizer_name="whitespace", index_option="freq")
-    for name in ("site", "lang", "role", "info_file"):
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
-    builder.add_integer_field("url_hash", indexed=True)
-    builder.add_integer_field("key", indexed=True, fast=True)
-    builder.add_integer_field("number", fast=True)
-    builder.add_bytes_field("line", stored=True)
-    return builder.build()
-
-
-SCHEMA = _schema()
-
-
-def document_of(info: Info, info_file: str, title: str, text: str, number: int) -> tantivy.Document:
+def _document_of(info: Info, info_file: str, title: str, text: str, number: int) -> tantivy.Document:
     document = tantivy.Document()
     for name, content in (("title", title), ("text", text)):
         forms, stems = terms_of(content, info.page_info.language)

@@ -8,11 +8,13 @@ from corpusmith.tools.search.analysis import terms_of
 from corpusmith.tools.search.plan import Wanted
 from corpusmith.tools.tokens import WORD_PART
 
-_SNIPPET_CHARACTERS, _SNIPPET_LEAD = 240, 60
+_SNIPPET_CHARACTERS, _CHARACTERS_BEFORE = 240, 60
 _MATCHES_WEIGHED = 30
 
 
-class Match(NamedTuple):
+class TextMatch(NamedTuple):
+    """The characters of a paragraph that match one word or phrase of a query."""
+
     paragraph: str
     start: int
     end: int
@@ -20,12 +22,14 @@ class Match(NamedTuple):
 
 
 class Snippet(NamedTuple):
+    """A short passage of a page that shows why it matches."""
+
     text: str
     marks: list[tuple[int, int]]
-    """Where the wanted words are in it."""
+    """The (start, end) of each match to highlight."""
 
 
-def matches_in(text: str, language: str, wanted: Sequence[Wanted]) -> Iterator[Match]:
+def matches_in(text: str, language: str, wanted: Sequence[Wanted]) -> Iterator[TextMatch]:
     """In their order, none overlapping another."""
     longest_first = sorted(wanted, key=lambda one: -len(one.forms))
     for paragraph in text.split("\n") if wanted else ():
@@ -41,7 +45,7 @@ def matches_in(text: str, language: str, wanted: Sequence[Wanted]) -> Iterator[M
         for place, one in sorted(places.items()):
             if place >= free_from:
                 free_from = place + max(len(one.forms), 1)
-                yield Match(paragraph, spans[place][0], spans[free_from - 1][1], one)
+                yield TextMatch(paragraph, spans[place][0], spans[free_from - 1][1], one)
 
 
 def _places(terms: str, needle: str) -> Iterator[int]:
@@ -56,12 +60,12 @@ def _places(terms: str, needle: str) -> Iterator[int]:
 
 def snippet_of(text: str, language: str, wanted: Sequence[Wanted]) -> Snippet:
     """The first passage that has the most of the wanted words, or else the text's start."""
-    found: list[Match] = []
-    best: list[Match] = []
+    found: list[TextMatch] = []
+    best: list[TextMatch] = []
     for match in islice(matches_in(text, language, wanted), _MATCHES_WEIGHED):
         if len({one.wanted for one in best}) == len(wanted) and match.paragraph is not best[0].paragraph:
             break
-        reach = match.end - (_SNIPPET_CHARACTERS - _SNIPPET_LEAD)
+        reach = match.end - (_SNIPPET_CHARACTERS - _CHARACTERS_BEFORE)
         found = [*(one for one in found if one.paragraph is match.paragraph and one.start >= reach), match]
         if found[:1] == best[:1] or len({one.wanted for one in found}) > len({one.wanted for one in best}):
             best = found
@@ -70,18 +74,21 @@ def snippet_of(text: str, language: str, wanted: Sequence[Wanted]) -> Snippet:
         at = f"\n{text}\n".find(f"\n{paragraph}\n")
         paragraph = text[at : at + 2 * _SNIPPET_CHARACTERS].replace("\n", " ")
     first, last = (best[0].start, best[-1].end) if best else (0, 0)
-    before = left_context(paragraph, first, _SNIPPET_LEAD)
+    before = left_context(paragraph, first, _CHARACTERS_BEFORE)
     after = right_context(paragraph, last, max(_SNIPPET_CHARACTERS - len(before) - (last - first), 0))
-    opening, closing = "… " * (len(before) < first), " …" * (last + len(after) < len(paragraph))
+    opening = "… " if len(before) < first else ""
+    closing = " …" if last + len(after) < len(paragraph) else ""
     shift = len(opening) + len(before) - first
-    marks = [(match.start + shift, match.end + shift) for match in best]
-    return Snippet(f"{opening}{before}{paragraph[first:last]}{after}{closing}", marks)
+    highlights = [(match.start + shift, match.end + shift) for match in best]
+    return Snippet(f"{opening}{before}{paragraph[first:last]}{after}{closing}", highlights)
 
 
 def left_context(paragraph: str, end: int, width: int) -> str:
     """Up to `width` characters before `end`, in whole words where the script has spaces."""
-    start = max(end - width, 0)
-    return paragraph[paragraph.find(" ", start - 1, end) + 1 or start if start else 0 : end]
+    if (start := end - width) <= 0:
+        return paragraph[:end]
+    space = paragraph.find(" ", start - 1, end)
+    return paragraph[space + 1 if space >= 0 else start : end]
 
 
 def right_context(paragraph: str, start: int, width: int) -> str:

@@ -8,14 +8,14 @@ from tantivy import Occur, Query
 
 from corpusmith.tools.search.analysis import folded, is_stop_word, stems_meant
 from corpusmith.tools.search.index import EVERY_SITE, SCHEMA
-from corpusmith.tools.search.query import AllOf, AnyOf, Filter, Node, Not, Words
+from corpusmith.tools.search.query import AllOf, AnyOf, FieldTerm, Node, Not, Words
 
 _TITLE_WEIGHT = 3.0
 
 
 @dataclass(frozen=True, slots=True)
 class Wanted:
-    """Any of some stems, or else forms in a row."""
+    """What one word or phrase of a query matches in one language: any of `stems`, or else `forms` in a row."""
 
     typed: Words
     stems: tuple[str, ...] = ()
@@ -32,7 +32,7 @@ def tantivy_query(node: Node, languages: Sequence[str]) -> Query:
 
 
 def wanted_in(node: Node, language: str) -> list[Wanted]:
-    """What a matching page shows."""
+    """The words and phrases of the query that are not negated."""
     return [wanted for wanted, is_negated in _leaves(node, language, is_negated=False) if not is_negated]
 
 
@@ -41,8 +41,8 @@ def _leaves(node: Node, language: str, *, is_negated: bool) -> Iterator[tuple[Wa
         yield _wanted(node, language), is_negated
     elif isinstance(node, Not):
         yield from _leaves(node.part, language, is_negated=not is_negated)
-    elif not isinstance(node, Filter):
-        for part in _telling_parts(node, language):
+    elif not isinstance(node, FieldTerm):
+        for part in _significant_parts(node, language):
             yield from _leaves(part, language, is_negated=is_negated)
 
 
@@ -52,18 +52,16 @@ def _wanted(node: Words, language: str) -> Wanted:
     return Wanted(node, stems=stems_meant(node.words[0], language))
 
 
-def _telling_parts(node: AllOf | AnyOf, language: str) -> Sequence[Node]:
-    """A page need not have a stop word that stands beside a telling one."""
+def _significant_parts(node: AllOf | AnyOf, language: str) -> Sequence[Node]:
+    """Leaves out the stop words of an AND, unless it has no other words."""
     if isinstance(node, AnyOf):
         return node.parts
-    parts = [
-        part
-        for part in node.parts
-        if not (
-            isinstance(part, Words) and not (part.is_literal or part.in_title) and is_stop_word(part.words[0], language)
-        )
-    ]
+    parts = [part for part in node.parts if not _is_optional(part, language)]
     return parts if any(wanted_in(part, language) for part in parts) else node.parts
+
+
+def _is_optional(node: Node, language: str) -> bool:
+    return isinstance(node, Words) and not (node.is_literal or node.in_title) and is_stop_word(node.words[0], language)
 
 
 def _compile(node: Node, language: str) -> Query:
@@ -71,11 +69,11 @@ def _compile(node: Node, language: str) -> Query:
         wanted = _wanted(node, language)
         in_title = [Query.boost_query(query, _TITLE_WEIGHT) for query in _in_field("title", wanted)]
         return _any(in_title if node.in_title else [*in_title, *_in_field("text", wanted)])
-    if isinstance(node, Filter):
+    if isinstance(node, FieldTerm):
         return _filter(node.field, [node.value])
     if isinstance(node, AnyOf):
         return _any([_compile(part, language) for part in node.parts])
-    parts = [node] if isinstance(node, Not) else _telling_parts(node, language)
+    parts = [node] if isinstance(node, Not) else _significant_parts(node, language)
     required = [_compile(part, language) for part in parts if not isinstance(part, Not)]
     refused = [_compile(part.part, language) for part in parts if isinstance(part, Not)]
     return _all(required or [_filter("site", [EVERY_SITE])], refused)
@@ -86,12 +84,9 @@ def _in_field(name: str, wanted: Wanted) -> list[Query]:
         return [Query.term_query(SCHEMA, f"{name}_stems", stem, "freq") for stem in wanted.stems]
     *first, last = wanted.forms
     if wanted.typed.is_prefix:  # tantivy's own phrase with a prefix tries only 50 words
-        pattern = f"{last}.*"
-        return [
-            Query.regex_phrase_query(SCHEMA, name, [*first, pattern])
-            if first
-            else Query.regex_query(SCHEMA, name, pattern)
-        ]
+        if first:
+            return [Query.regex_phrase_query(SCHEMA, name, [*first, f"{last}.*"])]
+        return [Query.regex_query(SCHEMA, name, f"{last}.*")]
     return [Query.phrase_query(SCHEMA, name, [*first, last]) if first else Query.term_query(SCHEMA, name, last, "freq")]
 
 

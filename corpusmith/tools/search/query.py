@@ -16,6 +16,8 @@ _LEXEME = re.compile(
 
 
 class QueryError(UsageError):
+    """A query is malformed or too broad. `cause` completes a sentence that begins "The query"."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(f"The query {cause}.")
 
@@ -31,27 +33,35 @@ class Words:
 
 
 @dataclass(frozen=True, slots=True)
-class Filter:
+class FieldTerm:
+    """A `site:` or `lang:` condition."""
+
     field: str
     value: str
 
 
 @dataclass(frozen=True, slots=True)
 class Not:
+    """Matches the pages that its part does not."""
+
     part: "Node"
 
 
 @dataclass(frozen=True, slots=True)
 class AllOf:
+    """Matches the pages that all its parts match."""
+
     parts: "tuple[Node, ...]"
 
 
 @dataclass(frozen=True, slots=True)
 class AnyOf:
+    """Matches the pages that any of its parts matches."""
+
     parts: "tuple[Node, ...]"
 
 
-Node = Words | Filter | Not | AllOf | AnyOf
+Node = Words | FieldTerm | Not | AllOf | AnyOf
 
 
 def parse_query(text: str, *, literally: bool = False) -> Node:
@@ -68,7 +78,7 @@ def parse_query(text: str, *, literally: bool = False) -> Node:
 def languages_in(node: Node) -> list[str]:
     if isinstance(node, AllOf | AnyOf):
         return [language for part in node.parts for language in languages_in(part)]
-    return [node.value] if isinstance(node, Filter) and node.field == "lang" else []
+    return [node.value] if isinstance(node, FieldTerm) and node.field == "lang" else []
 
 
 class _Parser:
@@ -129,11 +139,11 @@ class _Parser:
         if field == "site":
             if not (url := normalise(text if "://" in text else f"http://{text.lstrip('*.')}")):
                 raise QueryError(f"has site:{text}, which is no host name")
-            return Filter(field, host_of(url))
+            return FieldTerm(field, host_of(url))
         if field == "lang":
             if not re.fullmatch("[a-zA-Z]{2,3}", text):
                 raise QueryError(f"has lang:{text}, but a language is a code such as cs or en")
-            return Filter(field, text.lower())
+            return FieldTerm(field, text.lower())
         return self._words(text, is_quoted, in_title=field == "title")
 
     def _words(self, text: str, is_quoted: bool, *, in_title: bool) -> Words:
