@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 _TRAILERS = "footer|sidebar|related|modal|popup|complementary|comment-respond"
 _TRAILER = re.compile(_TRAILERS)
 _BLOG_COMMENTS = re.compile("comment(?:-?list|s-area)")
-_SUSPECT = re.compile(f"\0header|menu|nav|aside|widget_|{_TRAILERS}|{_BLOG_COMMENTS.pattern}")
+_CANDIDATE = re.compile(f"\0header|menu|nav|aside|widget_|{_TRAILERS}|{_BLOG_COMMENTS.pattern}")
 _LEAST_PROSE = 500
 _ARTICLE_PROSE = 1500
 _MANY_LINKS = 10
@@ -19,8 +19,8 @@ _SIGNS_OF_TEXT = "p,h1,td,br"
 
 @lru_cache(maxsize=20_000)  # a site's pages repeat their names
 def is_candidate(name: str) -> bool:
-    """Whether an element of this name is worth the cost of `is_boilerplate`. A manual's sections have any ids."""
-    return "section" not in name and _SUSPECT.search(name.lower()) is not None
+    """Whether an element of this name is worth the cost of `is_boilerplate`. A section's id may be any word."""
+    return "section" not in name and _CANDIDATE.search(name.lower()) is not None
 
 
 def is_boilerplate(element: LexborNode, name: str, prose_before: int) -> bool:

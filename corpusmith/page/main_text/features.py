@@ -9,9 +9,8 @@ import numpy as np
 
 from corpusmith.core.words import WIDE_LETTER_LENGTH, WIDE_LETTERS
 from corpusmith.page.main_text.grouping import Grouping, Runs, first_places, group_blocks, integers
-from corpusmith.page.main_text.markup import FLAG_COUNT, IMAGE
 from corpusmith.page.main_text.names import Array, number_words
-from corpusmith.page.main_text.outline import Outline
+from corpusmith.page.main_text.outline import FLAG_COUNT, IMAGE, Outline
 
 _LETTER, _WIDE, _UPPER, _DIGIT, _STOP, _COMMA, _COLON, _DIVIDER, _RIGHTS, _CURRENCY, _OTHER = range(11)
 _KIND_COUNT = 11
@@ -104,8 +103,8 @@ def _count_characters(texts: list[str], sizes: Array) -> tuple[Array, Array]:
     kinds = _KINDS.take(np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32), mode="clip")
     places = (kinds != _LETTER).nonzero()[0]
     cells = ends.searchsorted(places, "right") + kinds.take(places).astype(np.intp) * count
-    counts = np.bincount(cells, minlength=_KIND_COUNT * count).astype(np.float32).reshape(_KIND_COUNT, count)
-    return counts, kinds.take(np.array((ends - sizes, ends - 1)).T)
+    by_kind = np.bincount(cells, minlength=_KIND_COUNT * count).astype(np.float32).reshape(_KIND_COUNT, count)
+    return by_kind, kinds.take(np.array((ends - sizes, ends - 1)).T)
 
 
 def _describe_blocks(outlines: Sequence[Outline], pages: Runs, element_kinds: Array) -> tuple[Array, Array]:
@@ -113,17 +112,17 @@ def _describe_blocks(outlines: Sequence[Outline], pages: Runs, element_kinds: Ar
     texts = [*chain.from_iterable(outline.texts for outline in outlines)]
     count = len(texts)
     sizes = integers(list(map(len, texts)))
-    counts, edges = _count_characters(texts, sizes)
+    by_kind, edges = _count_characters(texts, sizes)
     styles = integers(*[outline.styles for outline in outlines]).reshape(count, 3)
     echoes = np.frombuffer(b"".join(map(_echoes, outlines)), bool)
 
     link_share = np.minimum(styles[:, 0] / sizes, 1)
-    length = sizes + counts[_WIDE] * (WIDE_LETTER_LENGTH - 1)
+    length = sizes + by_kind[_WIDE] * (WIDE_LETTER_LENGTH - 1)
     linked = length * link_share
     plain = length - linked
     prose = plain * np.minimum(plain / 120, 1)
     images = styles[:, 1] & IMAGE > 0
-    amounts = np.array((length, linked, prose, counts[_STOP], counts[_DIGIT], images, echoes, sizes > 0), np.float32)
+    amounts = np.array((length, linked, prose, by_kind[_STOP], by_kind[_DIGIT], images, echoes, sizes > 0), np.float32)
 
     position, original = np.arange(count), first_places(outline.texts for outline in outlines)
     prose_share = prose / pages.spread(np.add.reduceat(prose, pages.starts) + 1)
@@ -146,8 +145,8 @@ def _describe_blocks(outlines: Sequence[Outline], pages: Runs, element_kinds: Ar
     blocks = np.concatenate(
         (
             scalars.T,
-            (np.log1p(counts[_STOP:]) * 0.5).T,
-            np.sqrt(counts[_UPPER:] / amounts[0]).T,
+            (np.log1p(by_kind[_STOP:]) * 0.5).T,
+            np.sqrt(by_kind[_UPPER:] / amounts[0]).T,
             _ONE_HOT.take(edges, 0).reshape(count, -1),
             _BITS.take(styles[:, 1:], 0).reshape(count, -1),
         ),

@@ -1,4 +1,4 @@
-"""Splits a page into text blocks, and records how its elements group them."""
+"""Splits a page into text blocks by what its elements mean, and records how they group the blocks."""
 
 from dataclasses import dataclass, field
 
@@ -7,21 +7,6 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.page.main_text.boilerplate import is_boilerplate, is_candidate
-from corpusmith.page.main_text.markup import (
-    ANCHOR,
-    BOILERPLATE,
-    BOX,
-    BREAK,
-    FRAGMENT_LINK,
-    GAP,
-    HIDING_CLASSES,
-    LINK,
-    MEANINGS,
-    PREFORMATTED,
-    REGION,
-    TEXT_ID,
-    meaning_of_rare,
-)
 from corpusmith.page.main_text.names import DETAILS, tag_word
 from corpusmith.page.node_text import is_hidden
 from corpusmith.page.text import plain_line
@@ -33,8 +18,57 @@ _NAME_LENGTH = 200
 _SUMMARY_LENGTH = 300
 _NO_NAME = tag_word("none")
 
+# Flags: bits that say how a block is styled, and what stands in it or just before it.
+LINK, FRAGMENT_LINK, BOLD, ITALIC, SMALL, TIME, CODE, LABEL, IMAGE, CONTROL, LINE_BREAK, RULE, BOILERPLATE = (
+    1 << bit for bit in range(13)
+)
+FLAG_COUNT = 13
+
+# Roles: how the walk treats an element. Plain integers, as an enum's attribute look-up is slow.
+INLINE, ANCHOR, BOX, REGION, PREFORMATTED, BREAK, GAP, IGNORED = range(8)
+
+_TAGS = (
+    (
+        BOX,
+        0,
+        "address article blockquote body caption center dd details dir dl dt fieldset figcaption figure h1 h2 h3 h4 h5 "
+        "h6 hgroup legend li main marquee noscript p search section summary table tbody td tfoot th thead tr",
+    ),
+    (REGION, 0, "aside dialog div footer form header menu nav ol ul"),  # boxes that may be boilerplate
+    (PREFORMATTED, 0, "pre xmp listing plaintext"),
+    (ANCHOR, LINK, "a"),
+    (INLINE, 0, "span"),
+    (INLINE, BOLD, "b strong"),
+    (INLINE, ITALIC, "i em cite"),
+    (INLINE, SMALL, "small"),
+    (INLINE, TIME, "time"),
+    (INLINE, CODE, "code kbd samp tt var"),
+    (INLINE, LABEL, "label"),
+    (BREAK, LINE_BREAK, "br"),
+    (BREAK, RULE, "hr"),
+    (GAP, IMAGE, "img picture video audio canvas iframe object svg"),
+    (GAP, CONTROL, "button input select textarea option datalist meter progress"),
+    (IGNORED, 0, "script style template title noframes noembed rt rp"),
+)
+
+_HIDING_CLASSES = frozenset(("sr-only", "visually-hidden", "screen-reader-text", "headerlink"))
+
+_SAMPLE = LexborHTMLParser("<p>text<!--comment-->")
+_TEXT_ID, _COMMENT_ID = (node.tag_id for node in _SAMPLE.css("p")[0].iter(include_text=True))
+_MEANINGS = {
+    _SAMPLE.create_node(tag).tag_id: (role, flag, tag_word(tag)) for role, flag, tags in _TAGS for tag in tags.split()
+}
+"""Role, flag and word by the parser's tag id."""
+_MEANINGS[_COMMENT_ID] = (IGNORED, 0, "")
+
+
 Boilerplate = list[tuple[LexborNode, int]]
 """The elements that were skipped unread, each with the number of blocks before it."""
+
+
+def _meaning_of_rare(tag: str | None) -> tuple[int, int, str]:
+    """Other elements are inline, as in a browser, but for the source of a MathML formula, which has no fixed id."""
+    return IGNORED if tag == "annotation" else INLINE, 0, ""
 
 
 @dataclass(slots=True)
@@ -73,13 +107,13 @@ def outline_page(tree: LexborHTMLParser, boilerplate: Boilerplate | None = None)
 def split_blocks(root: LexborNode, boilerplate: Boilerplate | None) -> Outline:
     """Walk the tree under `root` once, without recursion. A hidden root is read, as scripts reveal hidden bodies.
 
-    Boilerplate is added to `boilerplate` and not entered; with None it is read like all else.
+    Obvious boilerplate is skipped and listed in `boilerplate`; with None it is read like all else.
     This loop is most of the extractor's time, which is why it is one function with its state in locals.
     """
     outline = Outline()
     texts, styles, names, elements = outline.texts, outline.styles, outline.names, outline.elements
     names.append(tag_word("body"))
-    meaning_of, are_visible = MEANINGS.get, HIDING_CLASSES.isdisjoint
+    meaning_of, are_visible = _MEANINGS.get, _HIDING_CLASSES.isdisjoint
     name_numbers: dict[str, int] = {}
     candidates: set[int] = set()
     checks_left = _FAILED_CHECKS
@@ -101,7 +135,7 @@ def split_blocks(root: LexborNode, boilerplate: Boilerplate | None) -> Outline:
                     after_link = True
                 node = following
                 continue
-        elif (tag := node.tag_id) == TEXT_ID:
+        elif (tag := node.tag_id) == _TEXT_ID:
             if not node.is_empty_text_node:
                 text = node.text_content or ""
                 parts.append(text)
@@ -115,7 +149,7 @@ def split_blocks(root: LexborNode, boilerplate: Boilerplate | None) -> Outline:
             node = node.next
             continue
         else:
-            role, flag, name = meaning_of(tag) or meaning_of_rare(node.tag)
+            role, flag, name = meaning_of(tag) or _meaning_of_rare(node.tag)
             if role >= GAP:
                 if parts and role == GAP:
                     parts.append(" ")

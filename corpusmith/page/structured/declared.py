@@ -40,9 +40,7 @@ _TAGS = {
     for rank, name in enumerate(names)
 }
 _OPEN_LICENCE = re.compile(r"creative ?commons|\bcc[ -]?(by|0)\b", re.IGNORECASE)
-_PROPERTIES_READ = frozenset(
-    {"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"}
-)
+_PROPERTIES = frozenset({"datePublished", "author", "creator", "license", "name", "url", "givenName", "familyName"})
 _SIDE_TYPES = frozenset(
     {"comment", "usercomments", "answer", "imageobject", "website", "organization", "person", "wpsidebar", "wpfooter"}
 )
@@ -82,7 +80,7 @@ def page_metadata(tree: LexborHTMLParser, source: bytes, url: str, meta: Metadat
         for syntax, signs in ((MICRODATA, ("itemprop", "itemProp")), (RDFA, ("typeof=",))):
             if any(map(has, signs)):
                 with suppress(PageError):
-                    item_lists.append(attribute_items(tree, url, syntax, _PROPERTIES_READ))
+                    item_lists.append(attribute_items(tree, url, syntax, _PROPERTIES))
     blocks = blocks if has_date or has_author or "license" in text or "creator" in text else []
     return RawMetadata(url, meta, blocks, item_lists, _linked_licence(tree, url) if has("license") else "")
 
@@ -154,7 +152,7 @@ def _of_item(item: Item, items: list[Item], described: Callable[[], dict[str, It
                     part = next(outer, None) or described().get(name, part)
                 values = (value for key in keys for value in listed(part.get(key)))
                 plain = (value.get("@value") if isinstance(value, dict) else value for value in values)
-                full_name = [*listed(part.get("givenName")), *listed(part.get("familyName"))]
+                full_name = (word for key in ("givenName", "familyName") for word in listed(part.get(key)))
                 yield _first(text for text in plain if isinstance(text, str)) or " ".join(map(str, full_name))
             elif type(part) in (str, int):
                 yield str(part)

@@ -1,18 +1,22 @@
-"""Runs an export."""
+"""Runs an export, and writes its data card: what the export holds, and how it came about."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
 
 from corpusmith.core.clock import now_in_utc
+from corpusmith.core.counters import CountBy
 from corpusmith.core.errors import UsageError, require
+from corpusmith.core.outcomes import Outcome, meaning_of
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
-from corpusmith.tools.export.card import data_card
 from corpusmith.tools.export.destination import Destination
 from corpusmith.tools.export.formats import Sink, open_sink, software
 from corpusmith.tools.export.pages import ExportedPage, Recipe, Tally, exported_pages
+
+_HOSTS_SHOWN, _LANGUAGES_SHOWN = 20, 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +60,7 @@ class Export:
                 with destination.next_file() as file, open_sink(self.format, file, self.suffix, self.folder) as write:
                     page = self._fill_shard(write, page, pages)
             made = f"{now_in_utc()}, by {software()}"
-            destination.publish(data_card(str(destination), tally, self.manifest, made, settings))
+            destination.publish(_data_card(str(destination), tally, self.manifest, made, settings))
         return tally
 
     def _fill_shard(self, write: Sink, page: ExportedPage | None, more: Iterator[ExportedPage]) -> ExportedPage | None:
@@ -65,3 +69,40 @@ class Export:
         while page and size < self.shard_bytes and count < self.shard_pages:
             size, count, page = size + write(page), count + 1, next(more, None)
         return page
+
+
+def _data_card(data: str, tally: Tally, crawl: Manifest, made: str, settings: Mapping[str, Mapping[str, str]]) -> str:
+    """`settings` has a table for each heading."""
+    about = {
+        "Data": data,
+        "Pages": f"{tally.pages:,}",
+        "Words": f"{tally.words:,}",
+        "Fetched": f"{tally.first_date} to {tally.last_date}" if tally.pages else "nothing",
+        "Exported": made,
+    }
+    dropped = [
+        (name, n, meaning_of(name)) for name, n in crawl.counted(CountBy.OUTCOME).items() if name != Outcome.STORED
+    ]
+    sections = [
+        ("", ("", ""), about.items()),
+        ("Languages", ("Language", "Pages"), tally.languages.most_common(_LANGUAGES_SHOWN)),
+        ("Top hosts", ("Host", "Pages"), tally.hosts.most_common(_HOSTS_SHOWN)),
+        ("Dropped by the crawl", ("Outcome", "URLs", "The URL"), dropped),
+        ("Left out of this export", ("For", "Pages"), tally.left_out.most_common()),
+        ("Changes to the text", ("Change", "Times"), tally.changes.most_common()),
+        *((heading, ("Setting", "Value"), table.items()) for heading, table in settings.items()),
+    ]
+    tables = (_section(heading, header, rows) for heading, header, rows in sections if rows)
+    return "\n".join(["# Data card\n", *tables, "The texts remain their publishers'.\n"])
+
+
+def _section(heading: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([*map(_cell, row)] for row in rows)]
+    table = "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return f"## {heading}\n\n{table}" if heading else table
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(str(value).split()))
