@@ -15,8 +15,10 @@ globalThis.corpusmithActions ??= (() => {
   }
 
   const tidy = (text) => text.replace(/\s+/g, " ").trim();
-  const fire = (element, Kind, ...names) =>
-    names.forEach((name) => element.dispatchEvent(new Kind(name, { bubbles: true, cancelable: true, composed: true })));
+
+  function fire(element, Kind, ...names) {
+    for (const name of names) element.dispatchEvent(new Kind(name, { bubbles: true, cancelable: true, composed: true }));
+  }
 
   /** Points a link or a form at this tab, unless it aims at one of the page's frames. */
   function keepInTab(element, attribute = "target") {

@@ -4,9 +4,9 @@ import { callWithPages, show } from "./pages.js";
 import { call, pair, panelUrl } from "./server.js";
 import { blank, change, revise, stateOf } from "./session.js";
 
-// A page's own scripts cannot send these, but its process can: so none of them saves or reveals anything.
+// A compromised renderer process could send these, so none of them saves or reveals anything.
 export const FROM_PAGE = {
-  // The page has changed by itself. That moves the lights, and nothing else.
+  // The page has changed by itself. Only the highlights need to follow.
   look: (tab, sent) =>
     change(tab, async (state) => {
       const { draft } = state;
@@ -18,11 +18,11 @@ export const FROM_PAGE = {
   pick: (tab, sent) =>
     revise(tab, async (state) => {
       const { draft, mode } = state;
-      const mark = { page: await show(tab, state.draft, sent), number: sent.number };
-      if (mode === "field") draft.fields.push({ ...mark, id: ++state.lastId, on_detail: draft.shows_detail });
-      if (mode === "next") draft.next = mark;
+      const clicked = { page: await show(tab, state.draft, sent), number: sent.number };
+      if (mode === "field") draft.fields.push({ ...clicked, id: ++state.lastId, on_detail: draft.shows_detail });
+      if (mode === "next") draft.next = clicked;
       if (mode === "detail") {
-        Object.assign(draft, { detail: mark, shows_detail: true });
+        Object.assign(draft, { detail: clicked, shows_detail: true });
         state.listUrl = sent.url;
       }
       state.mode = "field";
@@ -40,8 +40,6 @@ export const FROM_PAGE = {
   notice: (tab, { text }) => change(tab, (state) => (state.notice = text)),
 };
 
-const fieldsOf = (state, ids) => state.draft.fields.filter((field) => ids.includes(field.id));
-
 export const FROM_PANEL = {
   pair: (tab, { url }) =>
     revise(tab, async (state) => {
@@ -53,7 +51,10 @@ export const FROM_PANEL = {
   fold: (tab, { isFolded }) => change(tab, (state) => (state.isFolded = isFolded)),
   close: (tab) => change(tab, (state) => (state.isOn = false)),
   restart: (tab) => revise(tab, (state) => Object.assign(state, blank())),
-  edit: (tab, { ids, changes }) => revise(tab, (state) => fieldsOf(state, ids).forEach((field) => Object.assign(field, changes))),
+  edit: (tab, { ids, changes }) =>
+    revise(tab, ({ draft }) => {
+      for (const field of draft.fields) if (ids.includes(field.id)) Object.assign(field, changes);
+    }),
   remove: (tab, { id }) => revise(tab, ({ draft }) => (draft.fields = draft.fields.filter((field) => field.id !== id))),
   editStep: (tab, { index, value }) => revise(tab, ({ draft }) => (draft.steps[index].value = value)),
 

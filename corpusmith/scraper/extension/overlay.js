@@ -9,7 +9,7 @@ globalThis.corpusmithOverlay ??= (() => {
   canvas.style.cssText = "position: fixed; inset: 0; pointer-events: none";
   host.popover = "manual";
   frame.title = "Corpusmith";
-  // The page makes room by a sheet of ours, so that its own markup stays as it is.
+  // A style sheet of our own makes room for the panel, so that the page's markup stays as it is.
   const room = new CSSStyleSheet();
   let lights = {}, colours = {}, hovered = null, timer = null;
 
@@ -28,7 +28,8 @@ globalThis.corpusmithOverlay ??= (() => {
   function stayOnTop() {
     const home = [...document.querySelectorAll("dialog:modal")].at(-1) ?? document.documentElement;
     if (host.parentNode === home) return;
-    host.isConnected ? home.moveBefore(host, null) : home.append(host);
+    if (host.isConnected) home.moveBefore(host, null);
+    else home.append(host);
     host.togglePopover(false);
     host.togglePopover(true);
   }

@@ -7,16 +7,17 @@ const copiesOf = (tab) => caches.open(`${tab}`);
 const upload = async ({ url, html }) => (await call(`pointing/page?${new URLSearchParams({ url })}`, html)).page;
 
 function pagesOf({ shown, fields, steps, next, detail }) {
-  return new Set([shown, ...[...fields, ...steps, next, detail].map((mark) => mark?.page)].filter(Boolean));
+  return new Set([shown, ...[...fields, ...steps, next, detail].map((clicked) => clicked?.page)].filter(Boolean));
 }
 
-// Makes it the page that the draft shows, and returns its name.
+// Uploads a snapshot, makes it the draft's shown page, and returns its key.
 export async function show(tab, draft, { url, html }) {
   const page = await upload({ url, html }), copies = await copiesOf(tab);
   const needed = [...pagesOf(draft)].map(addressOf);
   for (const copy of await copies.keys()) if (!needed.includes(copy.url)) await copies.delete(copy);
   await copies.put(addressOf(page), Response.json({ url, html }));
-  return (draft.shown = page);
+  draft.shown = page;
+  return page;
 }
 
 export async function callWithPages(tab, path, draft) {

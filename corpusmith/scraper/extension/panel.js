@@ -14,7 +14,7 @@ const HINTS = {
 };
 const RUNTIMES = { http: "by plain HTTP", browser: "in a browser, as the page needs its scripts" };
 const tab = await ask("hello");
-let state, isSaving = false, shownMarks = "";
+let state, isSaving = false, shownNavigation = "";
 
 function show(latest = state) {
   state = latest;
@@ -35,13 +35,15 @@ function show(latest = state) {
   byId("to-saving").disabled = !preview;
   const shownIds = preview?.tables.flatMap((table) => table.fields.map((field) => field.id)) ?? [];
   showTables(preview?.tables ?? [], draft.fields.filter((field) => !shownIds.includes(field.id)));
-  showMarks(draft);
+  showNavigation(draft);
   showCheck(state.check);
   showSaved(state.saved);
 }
 
-function showMarks({ steps, next, detail }) {
-  if (shownMarks === (shownMarks = JSON.stringify([steps, next, detail]))) return;
+function showNavigation({ steps, next, detail }) {
+  const latest = JSON.stringify([steps, next, detail]);
+  if (latest === shownNavigation) return;
+  shownNavigation = latest;
   const card = (text, part, ...more) => {
     const clear = element("button.small.danger", { ariaLabel: `Remove: ${text}`, onclick: () => ask("clear", { part }) }, "×");
     return element("div.card", {}, element("div.line", {}, element("b.name", {}, text), clear), ...more);
@@ -52,7 +54,7 @@ function showMarks({ steps, next, detail }) {
     return element("div.line", {}, { fill: `Fill ${label}`, click: `Click ${label}`, submit: "Send it" }[action], action === "fill" ? input : null);
   };
   const cards = [steps.length && card("First, the form", "steps", ...steps.map(stepLine)), next && card("Go on to the next pages", "next"), detail && card("Follow the detail link", "detail")];
-  byId("marks").replaceChildren(...cards.filter(Boolean));
+  byId("navigation").replaceChildren(...cards.filter(Boolean));
 }
 
 function showCheck(check) {
@@ -70,7 +72,7 @@ function askTwice(isAsking) {
 byId("pairing").onsubmit = async (event) => {
   event.preventDefault();
   const url = event.target.elements.url.value, parts = URL.parse(url.trim());
-  // A server on another machine needs the user's leave. For this one it is given already.
+  // A server on another machine needs the user's permission. The manifest already grants it for loopback.
   if (parts) await chrome.permissions.request({ origins: [`${parts.protocol}//${parts.hostname}/*`] }).catch(() => {});
   await ask("pair", { url });
   event.target.reset();

@@ -21,7 +21,7 @@ globalThis.corpusmithPicker ??= (() => {
     return send(name, { url: location.href, html, number: element && corpusmithSnapshot.numberOf(element), ...more });
   }
 
-  // A card often lies under one clear link, so look for the text or the picture that is really there.
+  // A card often lies under one transparent link, so look for the text or the picture that is really there.
   function elementAt(event) {
     const { clientX: x, clientY: y } = event, top = event.composedPath()[0];
     const isUnderPointer = (box) => box.left <= x && x <= box.right && box.top <= y && y <= box.bottom;
@@ -43,13 +43,17 @@ globalThis.corpusmithPicker ??= (() => {
 
   function widen() {
     if (!widened?.parentElement || widened.parentElement === document.body) return false;
-    overlay.hover((widened = widened.parentElement));
+    widened = widened.parentElement;
+    overlay.hover(widened);
     return true;
   }
 
-  // What the page adds or swaps by itself must light up too.
+  // What the page adds or swaps by itself must be highlighted too.
   function lookSoon(milliseconds) {
-    if (milliseconds < CHANGES_SETTLE) looking = void clearTimeout(looking);
+    if (milliseconds < CHANGES_SETTLE) {
+      clearTimeout(looking);
+      looking = null;
+    }
     looking ??= setTimeout(async () => {
       const isWanted = state.isOn && !document.hidden && Object.keys(state.colours).length;
       if (isWanted) await report("look", null, { isNew: location.href !== reportedUrl });
@@ -134,7 +138,8 @@ globalThis.corpusmithPicker ??= (() => {
   chrome.runtime.onMessage.addListener((message, _, reply) => {
     reply(overlay.host.isConnected);
     if (message.widen) widen();
-    if (message.backTo) message.backTo === location.href ? lookSoon(0) : history.back();
+    if (message.backTo === location.href) lookSoon(0);
+    else if (message.backTo) history.back();
     if (!message.key) return;
     const isNew = !state.isOn;
     state = message;

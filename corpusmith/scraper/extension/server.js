@@ -2,7 +2,7 @@
 
 chrome.storage.local.setAccessLevel({ accessLevel: "TRUSTED_CONTEXTS" });
 
-class Refusal extends Error {
+class ServerError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -17,7 +17,8 @@ const paired = async () => (await chrome.storage.local.get("server")).server;
 
 export async function call(path, sent, server = undefined) {
   const isKnown = !server;
-  if (!(server ??= await paired())) throw new Refusal("", 401);
+  server ??= await paired();
+  if (!server) throw new ServerError("", 401);
   const body = typeof sent === "object" ? JSON.stringify(sent) : sent;
   const headers = { Authorization: `Bearer ${server.token}` };
   // A worker is ended after 30 s without a call to the browser, even while it waits for an answer.
@@ -25,11 +26,11 @@ export async function call(path, sent, server = undefined) {
   try {
     const method = body === undefined ? "GET" : "POST";
     const response = await fetch(`${server.base}api/${path}`, { method, headers, body, credentials: "omit", redirect: "error" }).catch(() => {
-      throw new Refusal(`Nothing answers at ${server.base}. Is \`corpusmith serve\` running?`, 0);
+      throw new ServerError(`Nothing answers at ${server.base}. Is \`corpusmith serve\` running?`, 0);
     });
     const answer = await response.json().catch(() => ({}));
-    if (response.status === 401) throw new Refusal(`The server has another token${isKnown ? " now" : ""}. Paste the URL that it printed.`, 401);
-    if (!response.ok) throw new Refusal(answer.error ?? `The server answered ${response.status}.`, response.status);
+    if (response.status === 401) throw new ServerError(`The server has another token${isKnown ? " now" : ""}. Paste the URL that it printed.`, 401);
+    if (!response.ok) throw new ServerError(answer.error ?? `The server answered ${response.status}.`, response.status);
     return answer;
   } finally {
     clearInterval(awake);
@@ -39,7 +40,7 @@ export async function call(path, sent, server = undefined) {
 export async function pair(typed) {
   const url = URL.parse(typed.trim());
   const token = url?.searchParams.get("token");
-  if (!token || !/^[\x21-\x7e]+$/.test(token)) throw new Refusal("Paste the whole URL, with its ?token=…", 401);
+  if (!token || !/^[\x21-\x7e]+$/.test(token)) throw new ServerError("Paste the whole URL, with its ?token=…", 401);
   const server = { base: new URL(".", url).href, token };
   await call("projects", undefined, server);
   await chrome.storage.local.set({ server });

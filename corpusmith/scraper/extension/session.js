@@ -19,7 +19,7 @@ export const blank = () => ({
 export const stateOf = async (tab) => (await chrome.storage.session.get(`${tab}`))[tab];
 export const forget = (tab) => Promise.all([chrome.storage.session.remove(`${tab}`), forgetPages(tab)]);
 
-// Changes follow one another. One that throws leaves the state as it was, but for the notice.
+// A tab's changes run one at a time. One that throws changes nothing but the notice.
 export function change(tab, edit) {
   const done = (queues.get(tab) ?? Promise.resolve()).then(async () => {
     const before = (await stateOf(tab)) ?? { ...blank(), revision: 0, key: crypto.randomUUID() };

@@ -19,7 +19,7 @@ async function keepRefreshing(refresh, milliseconds, notice, isCurrent) {
       const trouble = await refresh().then(() => "", (error) => error.message);
       if (isCurrent()) notify(notice, trouble);
     }
-    // Ranking a country's hosts takes a while, and then it is done rarely.
+    // A slow answer, such as the ranking of a million hosts, is polled less often.
     await pause(Math.max(milliseconds, Math.min(10 * (performance.now() - began), 12 * milliseconds)));
   }
 }
@@ -68,7 +68,7 @@ function showFigures(stats) {
 }
 
 function showCharts({ pages_each_second: counts, growth }) {
-  // Hosts with one delay answer in waves, so single seconds say little.
+  // Hosts with the same delay answer in bursts, so the chart shows a moving average.
   const mean = (some) => some.reduce((sum, count) => sum + count) / some.length;
   const rates = counts.map((_, at) => [at - counts.length + 1, mean(counts.slice(Math.max(at - 4, 0), at + 1))]);
   drawChart(byId("rate"), rates, {

@@ -59,7 +59,7 @@
       const names = slot.getAttribute("itemprop").trim().split(/\s+/);
       const values = names.map((name) => valuesAt(item, name)).find((found) => found.length) ?? [];
       if (slot.matches(".struct-url") || slot.querySelector(".struct-url")) {
-        if (values.length) fillSlot(slot, values[0], base); // the way to the source stays, once
+        if (values.length) fillSlot(slot, values[0], base); // the link to the source is never repeated or removed
         continue;
       }
       let count = 0;

@@ -21,7 +21,7 @@ export function confirmed(question) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "delete")));
 }
 
-// What went wrong stands at the top of the page, until something works again.
+// Runs `work`, and shows its error at the top of the page until a later attempt succeeds.
 export async function attempt(work) {
   const error = await Promise.resolve().then(work).then(() => null, (error) => error);
   notify(byId("trouble"), error?.message ?? "");

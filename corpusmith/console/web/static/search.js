@@ -49,7 +49,7 @@ function pages({ hits, pages: count, hint, seconds }, parameters) {
         { lang: hit.lang },
         element("a", { href: link("page", { url: hit.url }), dir: "auto" }, hit.title || hit.url),
         element("p.address", {}, hit.url),
-        element("p", { dir: "auto" }, ...marked(hit.snippet, hit.marks)),
+        element("p", { dir: "auto" }, ...highlighted(hit.snippet, hit.marks)),
         element("p.quiet", {}, `${hit.lang} · ${counted(hit.words, "word")} · ${day(hit.crawl_date)}`),
       ),
     ),
@@ -57,11 +57,11 @@ function pages({ hits, pages: count, hint, seconds }, parameters) {
   ];
 }
 
-function marked(text, marks) {
+function highlighted(text, spans) {
   const characters = [...text]; // the server counts code points
   const parts = [];
   let at = 0;
-  for (const [start, end] of marks) {
+  for (const [start, end] of spans) {
     parts.push(characters.slice(at, start).join(""), element("mark", {}, characters.slice(start, end).join("")));
     at = end;
   }

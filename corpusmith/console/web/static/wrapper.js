@@ -20,11 +20,11 @@ export async function showWrapper({ project, name }, isCurrent) {
   notify(byId("xml-answer"), "");
   refreshChoice.replaceChildren();
   byId("parameters").replaceChildren();
-  for (let isWell = true; isCurrent(); await pause(1000)) {
-    // A look that works must not wipe what a button has just reported.
+  for (let wasOk = true; isCurrent(); await pause(1000)) {
+    // A successful poll must not clear an error that a button has just reported.
     const error = await load(isCurrent).catch((error) => error);
-    if (isCurrent() && (error || !isWell)) notify(byId("trouble"), error?.message ?? "");
-    isWell = !error;
+    if (isCurrent() && (error || !wasOk)) notify(byId("trouble"), error?.message ?? "");
+    wasOk = !error;
   }
 }
 
@@ -88,7 +88,8 @@ async function showRows(from) {
   byId("row-controls").hidden = byId("row-pager").hidden = !number;
   refreshChoice.hidden = !refreshChoice.length;
   if (!number) return byId("rows").replaceChildren(element("caption.empty", {}, "No good refresh yet."));
-  const asked = { refresh: number, start: (start = from), limit: PAGE_ROWS };
+  start = from;
+  const asked = { refresh: number, start, limit: PAGE_ROWS };
   const records = columnsByRefresh.get(number);
   const names = Object.keys(records);
   const record = names.includes(recordChoice.value) ? recordChoice.value : (names.find((name) => name !== "page") ?? names[0]);
@@ -111,7 +112,8 @@ async function sendXml(parameters) {
   const xml = editor.value;
   try {
     const stored = (await json(path)).xml.replace(/\r\n?/g, "\n");
-    if (!parameters.check && savedXml !== (savedXml = stored)) {
+    if (!parameters.check && savedXml !== stored) {
+      savedXml = stored;
       throw new Error("The wrapper was changed elsewhere while you edited it. Save again to replace that version.");
     }
     notify(byId("xml-answer"), (await json(path, parameters, "PUT", xml)).message, false);
@@ -121,7 +123,7 @@ async function sendXml(parameters) {
     const line = Number(/line (\d+)/.exec(error.message)?.[1]), lines = xml.split("\n");
     if (!line) return;
     editor.focus();
-    editor.setSelectionRange(lines.slice(0, line - 1).join("\n").length + (line > 1), lines.slice(0, line).join("\n").length);
+    editor.setSelectionRange(lines.slice(0, line - 1).join("\n").length + (line > 1 ? 1 : 0), lines.slice(0, line).join("\n").length);
   }
 }
 

@@ -13,7 +13,9 @@ export async function showWrappers(parameters, isCurrent) {
   if (parameters.name) return showWrapper(parameters, isCurrent);
   for (let shown; isCurrent(); await pause(1500)) {
     const found = await json("projects").catch((error) => ({ error: error.message }));
-    if (!isCurrent() || shown === (shown = JSON.stringify(found))) continue;
+    const latest = JSON.stringify(found);
+    if (!isCurrent() || latest === shown) continue;
+    shown = latest;
     view.replaceChildren(...(found.error ? [failure(new Error(found.error))] : found.projects.length ? found.projects.map(card) : [nothing(found.folder)]));
   }
 }
