@@ -1,19 +1,24 @@
-"""Runs a wrapper's file, and prints what it gives."""
+"""`wrapper check`, `run` and `apply`: the commands that read a wrapper's file and print what it gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+import click
 import uvloop
 
+from corpusmith.console.common_options import json_option
+from corpusmith.console.fetch_options import fetch_options
+from corpusmith.console.selection import setting_value
 from corpusmith.console.sources import Source, in_order, source_of
-from corpusmith.console.terminal import say, tell
-from corpusmith.console.wrappers.showing import outline_lines, print_row
-from corpusmith.core.display import counted
+from corpusmith.console.terminal import say, say_json, tell
+from corpusmith.console.wrappers.commands import Pairs, file_argument, parameters_option
+from corpusmith.core.display import counted, shortened
 from corpusmith.core.errors import CorpusmithError
 from corpusmith.core.failures import PageError
 from corpusmith.scraper.locating.page import Page
-from corpusmith.scraper.rules.elements import PAGE
+from corpusmith.scraper.rules.elements import PAGE, Wrapper
+from corpusmith.scraper.rules.outline import Kind, kinds_of
 from corpusmith.scraper.rules.reading import load_wrapper
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.rows import Row
@@ -27,16 +32,26 @@ from corpusmith.scraper.running.runner import (
 from corpusmith.scraper.running.windows import showing
 from corpusmith.settings.fetching import FetchSettings
 
-_TABS = 4
+_TABS, _DOWNLOADS = 4, 16  # pages that are loaded at once
+_SAMPLES, _SAMPLE_LENGTH = 3, 70
 
 
-def check_file(file: Path) -> None:
+@click.command()
+@file_argument
+def check(file: Path) -> None:
+    """Check a wrapper's XML, and show the records that it gives."""
     say("\n".join(outline_lines(load_wrapper(file))))
 
 
-def run_file(file: Path, given: Mapping[str, str], as_json: bool, fetch_settings: FetchSettings) -> None:
-    wrapper = load_wrapper(file)
-    interpreter = Interpreter(wrapper, lambda row: print_row(row, interpreter.kinds, as_json))
+@click.command()
+@file_argument
+@parameters_option
+@json_option
+@fetch_options(delay=1)
+def run(file: Path, parameters: Pairs, as_json: bool, fetch_settings: FetchSettings) -> None:
+    """Carry out all its steps from its start URLs, and print the records."""
+    wrapper, given = load_wrapper(file), dict(parameters)
+    interpreter = Interpreter(wrapper, lambda row: _print_row(row, interpreter.kinds, as_json))
     try:
         uvloop.run(run_wrapper(interpreter, parameters_for(wrapper, given), fetch_settings, file.absolute().parent))
     except CorpusmithError:
@@ -45,15 +60,25 @@ def run_file(file: Path, given: Mapping[str, str], as_json: bool, fetch_settings
     _conclude(interpreter)
 
 
-def apply_file(
-    file: Path, typed: Sequence[str], pattern: str | None, as_json: bool, fetch_settings: FetchSettings
+@click.command()
+@file_argument
+@click.argument("pages", metavar="PAGE...", nargs=-1, required=True)
+@click.option("--match", "pattern", type=setting_value("Pattern"), metavar="REGEX", help="Only such URLs of a corpus.")
+@json_option
+@fetch_options(delay=1)
+def apply(
+    file: Path, pages: tuple[str, ...], pattern: str | None, as_json: bool, fetch_settings: FetchSettings
 ) -> None:
-    wrapper, sources = load_wrapper(file), list(map(source_of, typed))
+    """Read the records on these pages: URLs, files or a corpus folder.
+
+    It goes to no other page; `run` does.
+    """
+    wrapper, sources = load_wrapper(file), list(map(source_of, pages))
     defaults = {name: default or "" for name, default in wrapper.parameters.items()}
     current, failures = "", 0
 
     def show(row: Row) -> None:
-        print_row(row._replace(source=current or row.source), interpreter.kinds, as_json)
+        _print_row(row._replace(source=current or row.source), interpreter.kinds, as_json)
 
     interpreter = Interpreter(wrapper, show, navigates=False)
 
@@ -68,7 +93,8 @@ def apply_file(
             async def fetch(source: Source) -> Page | None:
                 return None if source.path else await windows.page_at(source.url, wrapper.runtime)
 
-            async for source, fetched in in_order(sources, fetch, _TABS if wrapper.runtime == "browser" else 16):
+            at_once = _TABS if wrapper.runtime == "browser" else _DOWNLOADS
+            async for source, fetched in in_order(sources, fetch, at_once):
                 current, rows_before = source.typed, interpreter.health.rows.total()
                 if source.path and source.path.is_dir():
                     current = ""
@@ -102,3 +128,28 @@ def _conclude(interpreter: Interpreter) -> None:
 def _warn(warnings: Sequence[str]) -> None:
     for warning in warnings:
         tell(f"Warning: {warning}")
+
+
+def _print_row(row: Row, kinds: Mapping[str, Kind], as_json: bool) -> None:
+    if as_json:
+        return say_json(row.as_json(kinds[row.kind]))
+    width = max(map(len, row.values))
+    lines = [f"{row.kind}  {row.source}"]
+    for name, value in row.values.items():
+        text = f"\n{'':{width + 4}}".join(value) if isinstance(value, list) else value
+        lines.append(f"  {name:{width}}  {text}".rstrip())
+    return say("\n".join(lines) + "\n")
+
+
+def outline_lines(wrapper: Wrapper, rows: Sequence[Row] | None = None) -> Iterator[str]:
+    """Lists each kind of record with its fields, and with sample values if `rows` are given."""
+    for name, kind in kinds_of(wrapper).items():
+        own = [row for row in rows or () if row.kind == name]
+        yield name if rows is None else f"{name}: {counted(len(own), 'row')}"
+        width = max(map(len, kind.fields))
+        for field in kind.fields.values():
+            texts = [text for row in own for text in row.texts_of(field.name)]
+            sample = shortened(" | ".join(texts[:_SAMPLES]), _SAMPLE_LENGTH)
+            count = f"  ({len(texts):,})" if len(texts) > 1 else ""
+            value_type = f"{field.type} list" if field.is_list else field.type
+            yield f"  {field.name:{width}}  {value_type:10}  {sample}{count}".rstrip()

@@ -1,17 +1,19 @@
-"""Runs `wrapper learn`."""
+"""`wrapper learn`: from example values on a page to a wrapper's file."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import click
 import uvloop
 
+from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.sources import Source, source_of
 from corpusmith.console.terminal import say, tell
-from corpusmith.console.wrappers.showing import outline_lines
+from corpusmith.console.wrappers.applying import outline_lines
+from corpusmith.console.wrappers.commands import Pairs, pairs_option
 from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError, UsageError
 from corpusmith.core.failures import PageError
@@ -30,13 +32,24 @@ from corpusmith.scraper.rules.writing import xml_of
 from corpusmith.scraper.running.runner import open_windows, rows_on
 from corpusmith.settings.fetching import FetchSettings
 
-Pairs = Sequence[tuple[str, str]]
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 2000, 20_000
 
 
-def learn_file(
-    output: Path, typed: str, fields: Pairs, records: Pairs, types: Pairs, runtime: str, fetch_settings: FetchSettings
+@click.command("learn")
+@click.argument("output", metavar="OUT.xml", type=click.Path(path_type=Path, dir_okay=False))
+@click.argument("typed", metavar="PAGE")
+@pairs_option(
+    "--field", "fields", "NAME=VALUE", "A value on the page. Repeat a name for a list's first items.", required=True
+)
+@pairs_option("--record", "records", "NAME=FIELD,...", "These fields repeat, in records of this name.")
+@pairs_option("--type", "types", "FIELD=TYPE", "A type instead of the detected one.")
+@click.option("--browser", is_flag=True, help="Load a URL in Chromium, now and at each run.")
+@fetch_options(delay=1)
+def learn_(
+    output: Path, typed: str, fields: Pairs, records: Pairs, types: Pairs, browser: bool, fetch_settings: FetchSettings
 ) -> None:
+    """Learn a wrapper from example values on one page, a URL or a file."""
+    runtime = "browser" if browser else "http"
     earlier = xml_bytes(output) if output.is_file() else b""
     if earlier.strip() and not re.search(rb"(?i)<wrapper[\s>]", earlier[:5000].replace(b"\0", b"")):
         raise UsageError(f"{output} exists and is no wrapper. Name the new wrapper's file first, then the page.")
@@ -48,14 +61,15 @@ def learn_file(
     for name, value in missing:
         tell(f'The value "{value[:80]}" of {name} is not in the text of {typed}.')
     if not picks:
-        advice = " If scripts fill the page, try --browser." * (runtime == "http" and not source.path)
+        advice = " If scripts fill the page, try --browser." if not (browser or source.path) else ""
         raise UsageError(f"No wrapper was written. Copy the values as the page shows them.{advice}")
     steps = paged(learn(Scope(page.root), [replace(pick, **corrections.get(pick.name, {})) for pick in picks]), page)
     starts = [] if source.path else [Start(url=as_template(source.url))]
     wrapper = Wrapper.model_validate({"runtime": runtime, "children": (*starts, *steps)})
     output.parent.mkdir(parents=True, exist_ok=True)
+    backup = output.with_name(f"{output.name}.bak")
     if earlier.strip():
-        replace_file(output.with_name(f"{output.name}.bak"), earlier)
+        replace_file(backup, earlier)
     replace_file(output, xml_of(wrapper))
     rows = uvloop.run(rows_on(wrapper, page))
     say("\n".join(outline_lines(wrapper, rows)))
@@ -65,7 +79,7 @@ def learn_file(
             tell(f'Warning: the wrapper does not find "{lacking[0][:80]}" as {name}. Try other examples.')
     if wrapper.all_of(Pages):
         tell("It found a next page, to which `run` will go on.")
-    tell(f"Wrote {output}{f', and kept the earlier one as {output.name}.bak' * bool(earlier.strip())}.")
+    tell(f"Wrote {output}, and kept the earlier one as {backup.name}." if earlier.strip() else f"Wrote {output}.")
     if lost := [name for name in examples if name not in {pick.name for pick in picks}]:
         raise CorpusmithError(f"It lacks {counted(len(lost), 'field')}: {', '.join(lost)}.")
 
@@ -83,9 +97,8 @@ def _corrections(examples: dict[str, list[str]], records: Pairs, types: Pairs) -
     corrections: dict[str, dict[str, Any]] = defaultdict(dict)
     for record, names in records:
         for name in filter(str.strip, names.split(",")):
-            corrections[kinds.typed(kinds.Name, name, "--record")]["record"] = kinds.typed(
-                kinds.RecordName, record, "--record"
-            )
+            record_name = kinds.typed(kinds.RecordName, record, "--record")
+            corrections[kinds.typed(kinds.Name, name, "--record")]["record"] = record_name
     for name, text in types:
         corrections[kinds.typed(kinds.Name, name, "--type")]["type"] = kinds.typed(kinds.Type, text, "--type")
     if unknown := corrections.keys() - examples.keys():
