@@ -18,8 +18,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
-from corpusmith.scraper.locating.finder import Scope
-from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.locating.finder import DomScope
+from corpusmith.scraper.locating.page import HtmlPage
 from corpusmith.scraper.rules.elements import Wrapper
 from corpusmith.scraper.running.runner import rows_on
 
@@ -59,16 +59,16 @@ CHANGES = (remove, rename_its_class, rename_every_class, insert_adverts, wrap_in
 
 
 async def values_on(wrapper, html):
-    rows = await rows_on(wrapper, Page(URL, html))
+    rows = await rows_on(wrapper, HtmlPage(URL, html))
     return rows[-1].values if rows else {}
 
 
 async def study(pages, times, results):
     first, *others = pages
     examples = {name: list(dict.fromkeys(found))[: None if others else 2] for name, found in first["fields"].items()}
-    page = Page(URL, first["html"])
+    page = HtmlPage(URL, first["html"])
     picks, _ = picks_for(page, examples)
-    wrapper = Wrapper(children=tuple(learn(Scope(page.root), picks)))
+    wrapper = Wrapper(children=tuple(learn(DomScope(page.root), picks)))
     gc.collect()  # the changed copies of the last site
     for other in others or [first]:
         source, began = other["html"].encode(errors="replace"), perf_counter()
@@ -77,7 +77,7 @@ async def study(pages, times, results):
     right = await values_on(wrapper, first["html"])
     for name in (name for name in right if len(examples[name]) == 1 and others):
         for change in CHANGES:
-            page = Page(URL, first["html"])
+            page = HtmlPage(URL, first["html"])
             [pick] = (pick for pick in picks_for(page, examples)[0] if pick.name == name)
             change(pick.elements[0])
             found = (await values_on(wrapper, page.root.node.html)).get(name, "")

@@ -7,7 +7,7 @@ from corpusmith.page.download import Download
 from corpusmith.page.links import LinkMemory
 from corpusmith.page.parsing import parse
 from corpusmith.page.structured.reading import describe
-from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.locating.page import HtmlPage
 from tests.support.pages import article, prose
 from tests.support.texts import CZECH, SLOVAK, czech_prose
 
@@ -114,6 +114,8 @@ def test_links_plain_text_metadata_and_wrappers_get_the_same_reading():
     assert describe(download).metadata["title"] == ["Každý"]
     assert Page.of(download).charset == "cp1250"
     assert lines(processed(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
+    assert HtmlPage.of(download).charset == "cp1250"
+    assert lines(judged(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
-from corpusmith.scraper.locating.finder import Scope
+from corpusmith.scraper.locating.finder import DomScope
 from corpusmith.scraper.rules.elements import Wrapper
 from tests.support.wrappers import learnt, page_of, values_on
 
@@ -148,5 +148,5 @@ def test_a_sidebar_and_a_hidden_template_are_no_records():
 def test_a_named_record_is_learnt_from_a_page_with_one_result():
     page = page_of(LAYOUTS["cards"](ITEMS[:1]))
     picks, _ = picks_for(page, {"name": ["Kettle"], "price": ["1 250 Kč"]}, {"name", "price"})
-    steps = learn(Scope(page.root), [replace(pick, record="item") for pick in picks])
+    steps = learn(DomScope(page.root), [replace(pick, record="item") for pick in picks])
     assert values_on(Wrapper(children=tuple(steps)), LAYOUTS["cards"](OTHERS)) == rows(OTHERS)

@@ -5,9 +5,8 @@ from lxml import etree
 
 from corpusmith.console.reference import with_tables, wrapper_xsd
 from corpusmith.core.errors import UsageError
-from corpusmith.scraper.rules.reading import load_wrapper, read_wrapper
 from corpusmith.scraper.rules.templates import filled_url, literal_origin
-from corpusmith.scraper.rules.writing import xml_of
+from corpusmith.scraper.rules.xml import load_wrapper, read_wrapper, xml_of
 from tests.support.examples import EXAMPLES
 from tests.support.wrappers import learnt, values_on, written
 

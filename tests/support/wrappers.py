@@ -5,18 +5,17 @@ from pathlib import Path
 
 from corpusmith.scraper.learning.examples import picks_for
 from corpusmith.scraper.learning.learner import learn
-from corpusmith.scraper.locating.finder import Scope
-from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.locating.finder import DomScope
+from corpusmith.scraper.locating.page import HtmlPage
 from corpusmith.scraper.rules.elements import Wrapper
-from corpusmith.scraper.rules.reading import read_wrapper
-from corpusmith.scraper.rules.writing import xml_of
+from corpusmith.scraper.rules.xml import read_wrapper, xml_of
 from corpusmith.scraper.running.interpreter import Interpreter
 from corpusmith.scraper.running.runner import parameters_for, rows_on, run_wrapper
 from corpusmith.settings.fetching import FetchSettings
 
 
-def page_of(body: str) -> Page:
-    return Page("http://shop.test/list", f'<!DOCTYPE html><html lang="cs"><body>{body}')
+def page_of(body: str) -> HtmlPage:
+    return HtmlPage("http://shop.test/list", f'<!DOCTYPE html><html lang="cs"><body>{body}')
 
 
 def learnt(body: str, in_records: str = "", **examples: str | list[str]) -> Wrapper:
@@ -25,7 +24,7 @@ def learnt(body: str, in_records: str = "", **examples: str | list[str]) -> Wrap
     given = {name: [values] if isinstance(values, str) else values for name, values in examples.items()}
     picks, missing = picks_for(page, given, in_records.split())
     assert not missing
-    return read_wrapper(xml_of(Wrapper(children=tuple(learn(Scope(page.root), picks)))), "learnt.xml")
+    return read_wrapper(xml_of(Wrapper(children=tuple(learn(DomScope(page.root), picks)))), "learnt.xml")
 
 
 def written(steps: str, attributes: str = "") -> Wrapper:

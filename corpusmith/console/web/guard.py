@@ -32,6 +32,8 @@ def chosen_token() -> str:
 
 @dataclass(frozen=True, slots=True)
 class Guard:
+    """Middleware that checks each request's Host and token, and turns our errors into JSON answers."""
+
     token: str
     names: Collection[str]
     open_paths: Collection[str]
@@ -57,13 +59,13 @@ class Guard:
         app.on_response_prepare.append(add_headers)
 
     def _is_own_name(self, request: web.Request) -> bool:
-        """A page of another site can make its own name resolve to us. The port is free, for tunnels."""
+        """Guards against DNS rebinding. Any port is accepted, for tunnels."""
         name = re.sub(r":\d+$", "", request.headers.get("Host", "").lower())
         address = request.get_extra_info("sockname", ("",))[0]
         return name in self.names or name in (address, f"[{address}]")
 
     def _has_token(self, request: web.Request) -> bool:
-        """Never from a cookie, which browsers send to every port of a host, and on other sites' behalf."""
+        """Never reads a cookie: browsers send those to every port of a host, and on other sites' behalf."""
         given = request.headers.get("Authorization", "").removeprefix("Bearer ") or request.query.get("token", "")
         return given.isascii() and hmac.compare_digest(given, self.token)
 

@@ -1,4 +1,4 @@
-"""The routes of the live service. They alone need no token and answer other origins, so they know no corpus."""
+"""The routes of the live service. They alone need no token and allow other origins, so they never touch a corpus."""
 
 import asyncio
 import json
@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from corpusmith.console.web.guard import refusal
 from corpusmith.scraper.live import openapi
 from corpusmith.scraper.live.describer import open_describer
-from corpusmith.scraper.live.protocol import KINDS, Kind, Question, entry_for, failed_entry
-from corpusmith.scraper.live.service import MAX_BATCH, Service
+from corpusmith.scraper.live.protocol import ENDPOINTS, Endpoint, Question, entry_for, failed_entry
+from corpusmith.scraper.live.service import MAX_BATCH, LiveService
 from corpusmith.settings.fetching import FetchSettings
 
 _DOCUMENT = "/api/openapi.json"
@@ -28,8 +28,10 @@ _PREFLIGHT = {
 
 
 class Live:
-    paths = (_DOCUMENT, *(f"/api/{name}/{count}-uri" for name in KINDS for count in ("single", "multi")))
-    _service: Service
+    """Serves the live service's endpoints and OpenAPI document, with CORS for the listed origins."""
+
+    paths = (_DOCUMENT, *(f"/api/{name}/{count}-uri" for name in ENDPOINTS for count in ("single", "multi")))
+    _service: LiveService
 
     def __init__(
         self, fetch_settings: FetchSettings, origins: Collection[str], cache_seconds: float, urls_a_minute: int
@@ -41,13 +43,13 @@ class Live:
         app.cleanup_ctx.append(self._running)
         app.on_response_prepare.append(self._let_origin_read)
         app.router.add_get(_DOCUMENT, self._document)
-        path = f"/api/{{kind:{'|'.join(KINDS)}}}/{{count:single|multi}}-uri"
+        path = f"/api/{{kind:{'|'.join(ENDPOINTS)}}}/{{count:single|multi}}-uri"
         for method in ("POST", "OPTIONS"):
             app.router.add_route(method, path, self._answer)
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
         async with open_describer(self._fetch_settings, _WORKERS) as describer:
-            with closing(Service(describer, *self._limits)) as self._service:
+            with closing(LiveService(describer, *self._limits)) as self._service:
                 yield
 
     def _is_listed(self, origin: str) -> bool:
@@ -70,7 +72,7 @@ class Live:
             return refusal(403, "This origin is not listed. The operator can add it with --allow-origin.")
         if request.method == "OPTIONS":
             return web.Response(status=204, headers=_PREFLIGHT)
-        kind, is_batch = KINDS[request.match_info["kind"]], request.match_info["count"] == "multi"
+        endpoint, is_batch = ENDPOINTS[request.match_info["kind"]], request.match_info["count"] == "multi"
         try:
             given = json.loads(await request.read())
         except web.HTTPRequestEntityTooLarge:
@@ -81,39 +83,43 @@ class Live:
             return refusal(400, 'single-uri takes an object such as {"Url": "..."}, and multi-uri an array of them.')
         if is_batch and len(given) > MAX_BATCH:
             return refusal(413, f"A batch may have {MAX_BATCH} entries at most.")
-        asked = [_question(kind, entry) for entry in (given if is_batch else [given])]
+        asked = [_question(endpoint, entry) for entry in (given if is_batch else [given])]
         urls = [str(question.target) for question in asked if isinstance(question, Question)]
         if seconds := self._service.wait_for(request.remote or "", urls):
             answer = refusal(429, f"Too many URLs from this address. Ask again in {seconds} s.")
             answer.headers["Retry-After"] = str(seconds)
             return answer
         found = dict(zip(urls, await asyncio.gather(*map(self._service.describe, urls)), strict=True))
-        entries = (entry_for(kind, one, found[str(one.target)]) if isinstance(one, Question) else one for one in asked)
+        entries = (
+            entry_for(endpoint, one, found[str(one.target)]) if isinstance(one, Question) else one for one in asked
+        )
         if is_batch:
-            return web.json_response(text=await asyncio.to_thread(_batch_text, kind, entries))
+            return web.json_response(text=await asyncio.to_thread(_batch_text, endpoint, entries))
         entry = await asyncio.to_thread(next, entries)
         if entry["StatusCode"] != 200:
             return refusal(entry["StatusCode"], entry["ErrorMessage"])
-        return web.json_response(entry[kind.key])
+        return web.json_response(entry[endpoint.key])
 
 
-def _question(kind: Kind, given: Any) -> Question | dict[str, Any]:
-    """Or the entry that answers a malformed one."""
+def _question(endpoint: Endpoint, given: Any) -> Question | dict[str, Any]:
+    """Returns the parsed question, or the error entry for a malformed one."""
     try:
         question = Question.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         url = given.get("Url") if isinstance(given, dict) else None
         cause = f"{first['loc'][0]}: {first['msg']}." if first["loc"] else 'An entry is an object with a "Url".'
-        return failed_entry(kind, url if isinstance(url, str) else None, 400, cause)
-    return question if question.target else failed_entry(kind, question.url, 400, "Url is no http or https URL.")
+        return failed_entry(endpoint, url if isinstance(url, str) else None, 400, cause)
+    return question if question.target else failed_entry(endpoint, question.url, 400, "Url is no http or https URL.")
 
 
-def _batch_text(kind: Kind, entries: Iterable[dict[str, Any]]) -> str:
+def _batch_text(endpoint: Endpoint, entries: Iterable[dict[str, Any]]) -> str:
     parts, bytes_left = [], _MOST_ANSWER_BYTES
     for entry in entries:
         if len(part := json.dumps(entry)) > bytes_left:
-            part = json.dumps(failed_entry(kind, entry["Url"], 413, "The batch's answer is too large for this entry."))
+            part = json.dumps(
+                failed_entry(endpoint, entry["Url"], 413, "The batch's answer is too large for this entry.")
+            )
         parts.append(part)
         bytes_left -= len(part)
     return f"[{','.join(parts)}]"

@@ -11,8 +11,8 @@ from corpusmith.console.web.guard import refusal
 from corpusmith.core.errors import UsageError
 from corpusmith.fetch.client import open_client
 from corpusmith.page.download import MAX_PAGE_BYTES
-from corpusmith.scraper.pointing.draft import Draft, Saving
-from corpusmith.scraper.pointing.service import Pointing
+from corpusmith.scraper.pointing.draft import Draft, SaveRequest
+from corpusmith.scraper.pointing.service import PointingService
 from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.vetting import vetted
 from corpusmith.settings.fetching import FetchSettings
@@ -21,7 +21,9 @@ _Draft = TypeVar("_Draft", bound=Draft)
 
 
 class PointingRoutes:
-    _pointing: Pointing
+    """Serves /api/pointing: takes the extension's snapshots and drafts, and stores its wrappers."""
+
+    _pointing: PointingService
 
     def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
         self._projects, self._fetch_settings = projects, fetch_settings
@@ -38,7 +40,7 @@ class PointingRoutes:
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
         async with open_client(self._fetch_settings) as client:
-            self._pointing = Pointing(client)
+            self._pointing = PointingService(client)
             yield
 
     async def _page(self, request: web.Request) -> web.Response:
@@ -55,7 +57,7 @@ class PointingRoutes:
         return web.json_response(await self._pointing.check(await _sent(request, Draft)))
 
     async def _save(self, request: web.Request) -> web.Response:
-        saving = await _sent(request, Saving)
+        saving = await _sent(request, SaveRequest)
         stored = StoredWrapper(Project(self._projects, saving.project), saving.wrapper)
         xml = vetted(await self._pointing.xml_for(saving), stored, self._fetch_settings)
         if stored.path.exists() and not saving.replace:

@@ -1,6 +1,7 @@
-"""The routes of the search form. The index catches up on a thread, while the last state of it answers."""
+"""The routes of the search form."""
 
 import asyncio
+import json
 import time
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -18,10 +19,12 @@ if TYPE_CHECKING:
 
 _HITS_A_PAGE, _LINES_A_PAGE, _CONTEXT_CHARACTERS = 10, 100, 70
 _LAST_OFFSET, _LINES_IN_CSV = 10_000, 100_000
-_PATIENCE_SECONDS, _READING_SECONDS = 0.5, 60
+_INDEX_WAIT_SECONDS, _READING_SECONDS = 0.5, 60
 
 
 class Searching:
+    """Serves searches and concordances from the last state of the index, while a thread brings it up to date."""
+
     def __init__(self, folder: CorpusFolder) -> None:
         self._folder = folder
         self._finder: Finder | None = None
@@ -51,13 +54,13 @@ class Searching:
         query, offset = parse_query(request.query.get("q", ""), literally=is_exact), _offset(request)
         finder, deadline = await self._current_finder(), time.monotonic() + _READING_SECONDS
 
-        def go_on(pages: int) -> None:
+        def check_deadline(pages: int) -> None:
             if self._is_ending or request.transport is None or time.monotonic() > deadline:
                 raise UsageError(
                     f"This takes too long: {pages:,} pages were read. Narrow the query, or use the command."
                 )
 
-        found = finder.concordance(query, _CONTEXT_CHARACTERS, go_on, is_exact=is_exact)
+        found = finder.concordance(query, _CONTEXT_CHARACTERS, check_deadline, is_exact=is_exact)
         if as_csv:
             from corpusmith.tools.search.finder import ConcordanceLine
 
@@ -72,7 +75,7 @@ class Searching:
         return web.json_response({"lines": lines[:_LINES_A_PAGE], "has_more": len(lines) > _LINES_A_PAGE})
 
     async def _current_finder(self) -> "Finder":
-        """Raises 202 with the progress while there is none that may be used."""
+        """Returns a usable finder, or raises HTTP 202 with the progress of indexing."""
         require("search")
         manifest = self._folder.manifest()
         ever_stored = manifest.count(Count.PAGES)
@@ -80,14 +83,16 @@ class Searching:
         if corpus != self._covers and not self._catching_up:
             self._catching_up = asyncio.create_task(asyncio.to_thread(self._catch_up, corpus))
         if task := self._catching_up:
-            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+            await asyncio.wait([task], timeout=_INDEX_WAIT_SECONDS)
             if task.done():
-                self._catching_up = None if self._catching_up is task else self._catching_up
+                if self._catching_up is task:
+                    self._catching_up = None
                 task.result()
         # An older state lacks some pages, which is tolerable, but must not show erased ones.
         if self._finder and self._covers and self._covers[1] == corpus[1]:
             return self._finder
-        raise web.HTTPAccepted(text='{"indexed": %d, "of": %d}' % self._progress, content_type="application/json")  # noqa: UP031
+        indexed, total = self._progress
+        raise web.HTTPAccepted(text=json.dumps({"indexed": indexed, "of": total}), content_type="application/json")
 
     def _catch_up(self, corpus: tuple[int, int]) -> None:
         from corpusmith.tools.search.finder import Finder

@@ -26,12 +26,11 @@ _USUAL_ROWS, _MOST_ROWS, _REFRESHES_SHOWN, _CHUNK_CHARACTERS = 1000, 10_000, 50,
 
 
 class ProjectRoutes:
+    """Serves /api/projects, and refreshes wrappers on their intervals while the server runs."""
+
     def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
-        self.projects, self.fetch_settings, self.refresher = (
-            projects,
-            fetch_settings,
-            Refresher(projects, fetch_settings),
-        )
+        self._projects, self._fetch_settings = projects, fetch_settings
+        self._refresher = Refresher(projects, fetch_settings)
 
     def install(self, app: web.Application) -> None:
         app.cleanup_ctx.append(self._running)
@@ -48,31 +47,31 @@ class ProjectRoutes:
         )
 
     async def _running(self, _: web.Application) -> AsyncIterator[None]:
-        schedule = asyncio.create_task(self.refresher.keep_fresh())
+        schedule = asyncio.create_task(self._refresher.keep_fresh())
         yield
         schedule.cancel()
         with suppress(asyncio.CancelledError):
             await schedule
-        await self.refresher.cancel()
+        await self._refresher.cancel()
 
     def _stored(self, request: web.Request) -> StoredWrapper:
-        return StoredWrapper(Project(self.projects, request.match_info["project"]), request.match_info["wrapper"])
+        return StoredWrapper(Project(self._projects, request.match_info["project"]), request.match_info["wrapper"])
 
     async def _list(self, _: web.Request) -> web.Response:
         found = []
-        for project in self.projects.all():
+        for project in self._projects.all():
             # Asked first, so that a refresh that ends meanwhile is not reported as neither running nor done.
-            running = {stored.name for stored in project.wrappers() if self.refresher.is_refreshing(stored)}
+            running = {stored.name for stored in project.wrappers() if self._refresher.is_refreshing(stored)}
             wrappers = [
                 one.as_json() | {"is_refreshing": one.stored.name in running} for one in await summaries(project)
             ]
             database = "MySQL" if project.is_on_mysql else "SQLite"
             found.append({"name": project.name, "database": database, "wrappers": wrappers})
-        return web.json_response({"folder": str(self.projects.path), "projects": found})
+        return web.json_response({"folder": str(self._projects.path), "projects": found})
 
     async def _show(self, request: web.Request) -> web.Response:
         stored = self._stored(request).existing()
-        is_refreshing = self.refresher.is_refreshing(stored)
+        is_refreshing = self._refresher.is_refreshing(stored)
         [summary] = await summaries(stored.project, stored)
         history: list[Refresh] = []
         if summary.last:
@@ -87,7 +86,7 @@ class ProjectRoutes:
 
     async def _save(self, request: web.Request) -> web.Response:
         stored = self._stored(request)
-        xml = vetted(await request.read(), stored, self.fetch_settings)
+        xml = vetted(await request.read(), stored, self._fetch_settings)
         if request.query.get("check", "no") != "no":
             return web.json_response({"message": "The wrapper is valid."})
         stored.save(xml)
@@ -95,19 +94,19 @@ class ProjectRoutes:
 
     async def _delete(self, request: web.Request) -> web.Response:
         stored = self._stored(request)
-        await self.refresher.cancel(stored)
+        await self._refresher.cancel(stored)
         await stored.delete()
         return web.json_response({"message": f"Deleted {stored}."})
 
     async def _delete_project(self, request: web.Request) -> web.Response:
-        project = Project(self.projects, request.match_info["project"]).existing()
+        project = Project(self._projects, request.match_info["project"]).existing()
         for stored in project.wrappers():
-            await self.refresher.cancel(stored)
+            await self._refresher.cancel(stored)
         await project.delete()
         return web.json_response({"message": f"Deleted {project.name}."})
 
     async def _refresh(self, request: web.Request) -> web.Response:
-        task = self.refresher.begin(self._stored(request), _parameters(request), _max_age(request))
+        task = self._refresher.begin(self._stored(request), _parameters(request), _max_age(request))
         if request.query.get("wait") == "no":
             return web.json_response({"message": "The refresh has begun."}, status=202)
         made = await _result_of(task)
@@ -125,7 +124,7 @@ class ProjectRoutes:
             # Without a maximum age any good refresh will do, but the first lookup has to make one.
             with suppress(NotFoundError):
                 made = await chosen_refresh(stored, None, given)
-        if (made := made or await _result_of(self.refresher.begin(stored, given, max_age))).error:
+        if (made := made or await _result_of(self._refresher.begin(stored, given, max_age))).error:
             return refusal(502, made.error)
         kind = chosen_kind(made, request.query.get("record"))
         if form == "json":
@@ -154,7 +153,7 @@ async def _result_of(task: asyncio.Task[Refresh]) -> Refresh:
 
 
 def _parameters(request: web.Request) -> dict[str, str]:
-    """One that is named like one of our own is given as `param.NAME`."""
+    """Returns the wrapper's parameters. One whose name the API itself uses is given as `param.NAME`."""
     return {name.removeprefix("param."): value for name, value in request.query.items() if name not in _OWN_NAMES}
 
 

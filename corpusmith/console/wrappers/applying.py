@@ -16,20 +16,19 @@ from corpusmith.console.wrappers.commands import Pairs, file_argument, parameter
 from corpusmith.core.display import counted, shortened
 from corpusmith.core.errors import CorpusmithError
 from corpusmith.core.failures import PageError
-from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.locating.page import HtmlPage
 from corpusmith.scraper.rules.elements import PAGE, Wrapper
-from corpusmith.scraper.rules.outline import Kind, kinds_of
-from corpusmith.scraper.rules.reading import load_wrapper
+from corpusmith.scraper.rules.xml import load_wrapper
+from corpusmith.scraper.running.drivers import driver_on
 from corpusmith.scraper.running.interpreter import Interpreter
-from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.rows import RecordKind, Row, kinds_of
 from corpusmith.scraper.running.runner import (
     fetch_settings_for,
-    open_windows,
+    open_drivers,
     parameters_for,
     run_on_corpus,
     run_wrapper,
 )
-from corpusmith.scraper.running.windows import showing
 from corpusmith.settings.fetching import FetchSettings
 
 _TABS, _DOWNLOADS = 4, 16  # pages that are loaded at once
@@ -55,7 +54,7 @@ def run(file: Path, parameters: Pairs, as_json: bool, fetch_settings: FetchSetti
     try:
         uvloop.run(run_wrapper(interpreter, parameters_for(wrapper, given), fetch_settings, file.absolute().parent))
     except CorpusmithError:
-        _warn(interpreter.health.troubles())
+        _warn(interpreter.health.run_warnings())
         raise
     _conclude(interpreter)
 
@@ -86,12 +85,12 @@ def apply(
         nonlocal current, failures
         async with AsyncExitStack() as stack:
             if urls := [source.url for source in sources if not source.path]:
-                windows = await stack.enter_async_context(
-                    open_windows(fetch_settings_for(wrapper, fetch_settings), urls)
+                drivers = await stack.enter_async_context(
+                    open_drivers(fetch_settings_for(wrapper, fetch_settings), urls)
                 )
 
-            async def fetch(source: Source) -> Page | None:
-                return None if source.path else await windows.page_at(source.url, wrapper.runtime)
+            async def fetch(source: Source) -> HtmlPage | None:
+                return None if source.path else await drivers.page_at(source.url, wrapper.runtime)
 
             at_once = _TABS if wrapper.runtime == "browser" else _DOWNLOADS
             async for source, fetched in in_order(sources, fetch, at_once):
@@ -103,7 +102,7 @@ def apply(
                 try:
                     if isinstance(fetched, PageError):
                         raise fetched
-                    await interpreter.run(showing(fetched or Page.of(source.read())), defaults)
+                    await interpreter.run(driver_on(fetched or HtmlPage.of(source.read())), defaults)
                 except PageError as error:
                     failures += 1
                     tell(f"{source.typed} {error.in_words()}.")
@@ -130,7 +129,7 @@ def _warn(warnings: Sequence[str]) -> None:
         tell(f"Warning: {warning}")
 
 
-def _print_row(row: Row, kinds: Mapping[str, Kind], as_json: bool) -> None:
+def _print_row(row: Row, kinds: Mapping[str, RecordKind], as_json: bool) -> None:
     if as_json:
         return say_json(row.as_json(kinds[row.kind]))
     width = max(map(len, row.values))

@@ -21,15 +21,14 @@ from corpusmith.core.xml_file import xml_bytes
 from corpusmith.corpus_io.files.folder import replace_file
 from corpusmith.scraper.learning.cutting import squeezed
 from corpusmith.scraper.learning.examples import picks_for
-from corpusmith.scraper.learning.learner import learn
-from corpusmith.scraper.learning.paged import paged
-from corpusmith.scraper.locating.finder import Scope
-from corpusmith.scraper.locating.page import Page
+from corpusmith.scraper.learning.learner import learn, paged
+from corpusmith.scraper.locating.finder import DomScope
+from corpusmith.scraper.locating.page import HtmlPage
 from corpusmith.scraper.rules import attribute_kinds as kinds
 from corpusmith.scraper.rules.elements import Pages, Start, Wrapper
 from corpusmith.scraper.rules.templates import as_template
-from corpusmith.scraper.rules.writing import xml_of
-from corpusmith.scraper.running.runner import open_windows, rows_on
+from corpusmith.scraper.rules.xml import xml_of
+from corpusmith.scraper.running.runner import open_drivers, rows_on
 from corpusmith.settings.fetching import FetchSettings
 
 _MOST_EXAMPLES, _LONGEST_EXAMPLE = 2000, 20_000
@@ -63,7 +62,7 @@ def learn_(
     if not picks:
         advice = " If scripts fill the page, try --browser." if not (browser or source.path) else ""
         raise UsageError(f"No wrapper was written. Copy the values as the page shows them.{advice}")
-    steps = paged(learn(Scope(page.root), [replace(pick, **corrections.get(pick.name, {})) for pick in picks]), page)
+    steps = paged(learn(DomScope(page.root), [replace(pick, **corrections.get(pick.name, {})) for pick in picks]), page)
     starts = [] if source.path else [Start(url=as_template(source.url))]
     wrapper = Wrapper.model_validate({"runtime": runtime, "children": (*starts, *steps)})
     output.parent.mkdir(parents=True, exist_ok=True)
@@ -106,11 +105,11 @@ def _corrections(examples: dict[str, list[str]], records: Pairs, types: Pairs) -
     return dict(corrections)
 
 
-async def _load(source: Source, runtime: str, fetch_settings: FetchSettings) -> Page:
+async def _load(source: Source, runtime: str, fetch_settings: FetchSettings) -> HtmlPage:
     try:
         if source.path:
-            return Page.of(source.read())
-        async with open_windows(fetch_settings, [source.url]) as windows:
-            return await windows.page_at(source.url, runtime)
+            return HtmlPage.of(source.read())
+        async with open_drivers(fetch_settings, [source.url]) as drivers:
+            return await drivers.page_at(source.url, runtime)
     except PageError as error:
         raise CorpusmithError(f"{source.typed} {error.in_words()}.") from None

@@ -21,7 +21,7 @@ from corpusmith.scraper.projects.folder import Project, Projects, StoredWrapper
 from corpusmith.scraper.projects.refreshing import chosen_refresh, refresh, refresh_as_json
 from corpusmith.scraper.projects.summary import summaries
 from corpusmith.scraper.rules.attribute_kinds import age_in
-from corpusmith.scraper.rules.reading import read_wrapper
+from corpusmith.scraper.rules.xml import read_wrapper
 from corpusmith.scraper.running.runner import starts_of
 from corpusmith.scraper.tables import Refresh
 from corpusmith.settings.fetching import FetchSettings

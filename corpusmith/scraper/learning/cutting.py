@@ -16,6 +16,7 @@ _SEPARATORS = (";", "|", "•", "·", ",", "/")
 
 
 def squeezed(text: str) -> str:
+    """Returns a text for comparison: without case, spaces or typographic quotes and dashes."""
     return clean_line(text).translate(_AS_TYPED).replace(" ", "").casefold()
 
 
@@ -30,12 +31,12 @@ def _edge(character: str, look: str) -> str:
 
 
 def is_whole_in(value: str, text: str) -> bool:
-    """And not the middle of a word or a number."""
+    """Whether the value is in the text, and not in the middle of a word or a number."""
     return squeezed(value) == squeezed(text) or bool(_span_of(value, text, as_words=True))
 
 
 def cuts_for(element: Element, value: str) -> list[Cut]:
-    """One for each line that has the value."""
+    """Returns the cuts that take this value from the element: one for each line that has it."""
     wanted, lines = squeezed(value), element.lines
     if wanted == squeezed(element.text):
         return [Cut()]
@@ -55,30 +56,30 @@ def _between(text: str, value: str) -> Cut:
         return Cut()
     ahead, behind = text[: span.start()], text[span.end() :]
     if re.search(r"\d", value):
-        # Who types 87 of "$87.00" means the price, whose type then splits it.
+        # An example of 87 in "$87.00" means the whole price, which its type then parses.
         if ":" not in ahead and detect([text]).type != ValueType.TEXT and not re.search(r"[^\W\d]{4}", ahead + behind):
             return Cut()
         behind = re.sub(r"^[.,]\d+", "", behind)
-    after = " ".join(_lasting(ahead.split()[::-1])[:_WORDS_BEFORE][::-1])
-    before = " ".join(_lasting(behind.split())[:_WORDS_AFTER])
+    after = " ".join(_before_first_number(ahead.split()[::-1])[:_WORDS_BEFORE][::-1])
+    before = " ".join(_before_first_number(behind.split())[:_WORDS_AFTER])
     count = len(value.split())
     if re.fullmatch(_NUMBERING, ahead) and not behind.strip():
         return Cut(pattern=f"^(?:{_NUMBERING})?(.+)")  # another page's items may have no numbers
     if ahead.strip() and not after:  # it follows a number, such as a date
         numbers = takewhile(lambda word: re.search(r"\d", word), reversed(ahead.split()))
         return Cut(pattern=_pattern_between(" ".join([*numbers][::-1]), before))
-    # A word or two after it may be the template's. More are another text on each page, so the count has to serve.
+    # A word or two after the value may be fixed text. More will differ on each page, so words are counted instead.
     is_fixed = bool(behind.strip()) and not re.match(r"\W", before) and (not before or len(behind.split()) > 2)
     return Cut(after=after, before=before, words=count if is_fixed else 0)
 
 
-def _lasting(words: list[str]) -> list[str]:
-    """Up to the first number, which will be another on the next page."""
+def _before_first_number(words: list[str]) -> list[str]:
+    """Returns the words before the first number, which will differ on the next page."""
     return words[: next((index for index, word in enumerate(words) if re.search(r"\d", word)), len(words))]
 
 
 def shared_cut(examples: Sequence[tuple[Element, str, Cut]]) -> Cut:
-    """The one that gives most of the examples. Cutting nothing comes first, as it loses nothing."""
+    """Returns the cut that gives most of the examples' values. In a tie, no cut at all wins."""
 
     def hits(cut: Cut) -> int:
         return sum(squeezed(value) in map(squeezed, cut.parts_of(element)) for element, value, _ in examples)
@@ -105,13 +106,14 @@ def shared_cut(examples: Sequence[tuple[Element, str, Cut]]) -> Cut:
             *cuts[:10],
             *simpler,
         ]
-        options += [Cut(split="lines")] * (len(elements) < len(examples))
+        if len(elements) < len(examples):
+            options.append(Cut(split="lines"))
     best = max(dict.fromkeys(options), key=hits)
     return best if 2 * hits(best) > len(examples) else options[0]
 
 
 def _pattern_of(values: Sequence[str]) -> str | None:
-    """For codes such as `25-CVS-16426`, if all have the same build."""
+    """Returns a pattern for codes such as `25-CVS-16426`, if all values have the same structure."""
     builds = [re.findall(r"\d+|[^\W\d]+|.", clean_line(value).translate(_AS_TYPED)) for value in values]
     if len(set(map(len, builds))) > 1 or len(builds[0]) < 3 or not any(map(str.isdigit, builds[0])):
         return None
@@ -129,6 +131,6 @@ def _pattern_of(values: Sequence[str]) -> str | None:
 
 
 def _pattern_between(after: str, before: str) -> str | None:
-    """Numbers may change in it. Unlike a cut's `after` and `before`, it drops a text that lacks those words."""
+    """Returns a pattern for what lies between these words, with any numbers. Without them it matches nothing."""
     start, end = (re.sub(r"\d+", r"\\d+", re.escape(words).replace("\\ ", " ")) for words in (after, before))
     return f"{start or '^'}(.+?){end or '$'}" if after or before else None

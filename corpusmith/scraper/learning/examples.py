@@ -7,16 +7,16 @@ from corpusmith.scraper.learning.cutting import shared_cut
 from corpusmith.scraper.learning.learner import Pick, Repeats
 from corpusmith.scraper.learning.occurrences import Occurrence, PageText, common_ancestor, likelihood, series_among
 from corpusmith.scraper.learning.repetition import Repetition, repeats, repetition_around
-from corpusmith.scraper.locating.finder import Scope
-from corpusmith.scraper.locating.page import Element, Page
+from corpusmith.scraper.locating.finder import DomScope
+from corpusmith.scraper.locating.page import Element, HtmlPage
 
 _NEARNESS, _IN_A_RECORD = 2.0, 3.0
 
 
 def picks_for(
-    page: Page, examples: Mapping[str, Sequence[str]], in_records: Container[str] = ()
+    page: HtmlPage, examples: Mapping[str, Sequence[str]], in_records: Container[str] = ()
 ) -> tuple[list[Pick], list[tuple[str, str]]]:
-    """And each name and value that is not on the page. The fields `in_records` repeat, even with one example."""
+    """Returns the picks, and each name and value not on the page. Fields `in_records` repeat even with one example."""
     text = PageText(page)
     found = {name: {value: text.occurrences(value) for value in values} for name, values in examples.items()}
     missing = [(name, value) for name, values in found.items() for value, places in values.items() if not places]
@@ -31,14 +31,16 @@ def picks_for(
         else:
             [places] = found[name].values()
             if name in in_records:
-                places = [one for one in places[:20] if repeats(one.element, Scope(page.root))] or places
+                places = [one for one in places[:20] if repeats(one.element, DomScope(page.root))] or places
             taken = [(other.elements[0], other.cut) for other in picks.values()]
             places = [one for one in places if (one.element, one.cut) not in taken] or places
             best = max(places, key=lambda one: likelihood(one, name) + _closeness(one.element, anchors, repetitions))
             pick = Pick(name, [best.element], best.cut, Repeats.WITH_OTHERS)
             anchors.append(best.element)
         picks[name] = pick = replace(pick, repeats=Repeats.AS_RECORDS) if name in in_records else pick
-        if pick.repeats is not Repeats.WITH_OTHERS and (around := repetition_around(pick.elements, Scope(page.root))):
+        if pick.repeats is not Repeats.WITH_OTHERS and (
+            around := repetition_around(pick.elements, DomScope(page.root))
+        ):
             repetitions.append(around)
     return [picks[name] for name in examples if name in picks], missing
 
@@ -62,7 +64,7 @@ def _series(name: str, by_value: Mapping[str, Sequence[Occurrence]], known: Sequ
 
 
 def _closeness(element: Element, anchors: Sequence[Element], known: Sequence[Repetition]) -> float:
-    """Fields that belong together stand together."""
+    """A bonus for lying in a known record or near the other fields' elements."""
     if any(len(one.members[0].children) > 1 and one.member_around(element) for one in known):
         return _IN_A_RECORD
     steps = (element.depth + anchor.depth - 2 * common_ancestor([element, anchor]).depth for anchor in anchors)

@@ -1,4 +1,4 @@
-"""Writes down the evidence for an element, and how good a match must be so that no look-alike passes for it."""
+"""Learns an element's `<find>` rule: its evidence, and the scores that keep look-alikes from matching."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import islice
 from corpusmith.fetch.rendering.marks import BOX, FONT
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.cuts import Cut
-from corpusmith.scraper.locating.finder import Scope, best_match, ranked
+from corpusmith.scraper.locating.finder import DomScope, best_match, ranked
 from corpusmith.scraper.locating.locator import Step, path_text, step_of
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.scoring import Scorer
@@ -27,16 +27,16 @@ def steps_to(element: Element, scope: Element) -> tuple[Step, ...]:
     )
 
 
-def find_for(element: Element, scope: Scope, cut: Cut = _WHOLE) -> Find:
-    """For one element of a page."""
+def find_for(element: Element, scope: DomScope, cut: Cut = _WHOLE) -> Find:
+    """Learns the rule for an element that occurs once on a page."""
     draft = _draft(element, scope, cut)
     if re.fullmatch(r"[^\d:]+", draft.label) and _is_among_properties(element, scope, draft):
         draft = draft.changed(label=f"{draft.label}:")
-    return _guarded(draft, [(element, scope)], [(element, scope)])
+    return _with_thresholds(draft, [(element, scope)], [(element, scope)])
 
 
-def _is_among_properties(element: Element, scope: Scope, draft: Find) -> bool:
-    """Rows that are built alike and hold unlike values have only their labels to tell them apart."""
+def _is_among_properties(element: Element, scope: DomScope, draft: Find) -> bool:
+    """Whether it is in a table of properties, whose rows only their labels tell apart."""
     scorer, root = Scorer(draft.locator), scope.root
     twins = [one for one, _ in next(ranked(scorer, scope)) if scorer.structure(one, root) >= _TWIN]
     texts = {labels.label_of(twin, root).text for twin in twins}
@@ -44,8 +44,8 @@ def _is_among_properties(element: Element, scope: Scope, draft: Find) -> bool:
     return are_unlike and len(texts) > 2 and "" not in texts and texts.isdisjoint(twin.text for twin in twins)
 
 
-def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence[Scope], cut: Cut) -> Find:
-    """The other records show which evidence lasts, and what else a record may hold."""
+def find_in_records(examples: Sequence[tuple[Element, DomScope]], records: Sequence[DomScope], cut: Cut) -> Find:
+    """Learns the rule for a field of records. The other records show which evidence is stable."""
     draft = _draft(*examples[0], cut)
     scorer = Scorer(draft.changed(label="").locator)
     matches = [(match, record) for record in records[:_RECORDS_STUDIED] if (match := best_match(scorer, record))]
@@ -60,11 +60,11 @@ def find_in_records(examples: Sequence[tuple[Element, Scope]], records: Sequence
         for record in records[:_RECORDS_STUDIED]
         if (match := best_match(scorer, record)) and match.score >= _TWIN
     ]
-    return _guarded(draft, examples, [*examples, *sure])
+    return _with_thresholds(draft, examples, [*examples, *sure])
 
 
-def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) -> Find:
-    """For a list or its records. Marks and parts that few of the members have say nothing."""
+def find_for_all(members: Sequence[Element], scope: DomScope, *, with_shape: bool) -> Find:
+    """Learns the rule for a list's members, from the marks and inner tags that most of them share."""
 
     def usual(items: list[str]) -> set[str]:
         return {item for item, count in Counter(items).items() if 2 * count > len(members)}
@@ -76,25 +76,25 @@ def find_for_all(members: Sequence[Element], scope: Scope, *, with_shape: bool) 
     return Find(path=path_text((own, *outer)), all=True, shape=" ".join(sorted(shape)))
 
 
-def _draft(element: Element, scope: Scope, cut: Cut) -> Find:
+def _draft(element: Element, scope: DomScope, cut: Cut) -> Find:
     label, inner = labels.label_of(element, scope.root), labels.inner_label(element)
     if inner and not cut.attribute and not "".join(cut.parts_of(element)).startswith(inner) and not cut.line:
         label = labels.Label(inner, True)
-    side = telling_side(element, scope)
+    side = label_side_of(element, scope)
     if side != "before":
         label = labels.label_at(side, element, scope.root)
     return Find(
         path=path_text(steps_to(element, scope.root)),
         label_side=side,
         label=label.text.rstrip(":") + ":" if label.is_firm else label.text,
-        sample=element.text[:_SAMPLE_LENGTH].strip() * (not cut.attribute),
-        box=element.get(BOX) * (scope.root.parent is None),
+        sample=element.text[:_SAMPLE_LENGTH].strip() if not cut.attribute else "",
+        box=element.get(BOX) if scope.root.parent is None else "",
         font=element.get(FONT),
     )
 
 
-def telling_side(element: Element, scope: Scope) -> labels.Side:
-    """An icon or a following word is the label if the neighbouring rows each have another."""
+def label_side_of(element: Element, scope: DomScope) -> labels.Side:
+    """Returns where the label is. An icon or a following word counts if each neighbouring row has its own."""
     if labels.label_at("before", element, scope.root).is_firm:
         return "before"
     rows = (one for one in islice(element.upwards(scope.root), 3) if len(one.siblings) > 1)
@@ -109,8 +109,10 @@ def telling_side(element: Element, scope: Scope) -> labels.Side:
     return "before"
 
 
-def _guarded(draft: Find, examples: Sequence[tuple[Element, Scope]], known: Sequence[tuple[Element, Scope]]) -> Find:
-    """Were the field absent, its rivals would remain, and one might move into its place."""
+def _with_thresholds(
+    draft: Find, examples: Sequence[tuple[Element, DomScope]], known: Sequence[tuple[Element, DomScope]]
+) -> Find:
+    """Sets the scores that a match must pass, so that no look-alike matches on a page that lacks the field."""
     scorer = Scorer(draft.locator)
     own_traits = {trait for element, scope in known for trait in scorer.traits(element, scope.root)}
     floor, unlike = _LEAST, dict[str, float]()

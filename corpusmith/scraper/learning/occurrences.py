@@ -11,7 +11,7 @@ from corpusmith.page.node_text import INLINE_TAGS, UNSEEN_TAGS
 from corpusmith.scraper.learning.cutting import cuts_for, is_whole_in, squeezed
 from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import ADDRESS_ATTRIBUTES, Cut
-from corpusmith.scraper.locating.page import Element, Page, words_in
+from corpusmith.scraper.locating.page import Element, HtmlPage, words_in
 
 _MOST_OCCURRENCES, _MENU_ITEMS = 300, 8
 _VALUE_ATTRIBUTES = (*ADDRESS_ATTRIBUTES, "datetime", "alt", "title", "value", "content")
@@ -21,6 +21,8 @@ _ASIDE_WORDS = re.compile(r"crumb|^(footer|related|comments?|modal|popup|menu|na
 
 
 class Occurrence(NamedTuple):
+    """One place where an example value stands, with the cut that extracts it."""
+
     element: Element
     value: str
     cut: Cut
@@ -29,9 +31,9 @@ class Occurrence(NamedTuple):
 
 
 class PageText:
-    """All visible text without case and spaces, so that a value is found however it is marked up."""
+    """Finds values in a page's visible text, whatever their markup, case and spacing, or else in attributes."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: HtmlPage) -> None:
         self._page = page
         nodes = (node for node in page.root.node.traverse(include_text=True) if node.is_text_node)
         texts = [
@@ -81,7 +83,7 @@ def _occurrences(holder: Element, value: str) -> list[Occurrence]:
 
 
 def _fit(cut: Cut, share: float) -> float:
-    """A label or a sign parts a value from the rest on every page. The words of a sentence do not."""
+    """Rates a cut. One at a label or at punctuation will work on other pages; one inside a sentence may not."""
     if cut == Cut():
         return 1
     if not re.search(r"\w$", cut.after) and not re.match(r"\w", cut.before):
@@ -90,7 +92,7 @@ def _fit(cut: Cut, share: float) -> float:
 
 
 def without_bare_markup(element: Element) -> Element:
-    """A <b> or a link around a whole value may be there on one page and not on the next."""
+    """Climbs out of a <b> or a link around the whole value, which the next page may lack."""
     while element.tag in INLINE_TAGS and element.parent and element.parent.text == element.text:
         if element.marks and element.parent.tag not in _HEADINGS:
             break
@@ -104,7 +106,7 @@ def common_ancestor(elements: Sequence[Element]) -> Element:
 
 
 def likelihood(occurrence: Occurrence, name: str) -> float:
-    """That the user meant this one, and that other pages have it too."""
+    """Scores how likely it is that the user meant this occurrence, and that other pages have it too."""
     element, named = occurrence.element, words_in(name)
     score = 4 * occurrence.fit
     near = list(islice(element.upwards(), 4))
@@ -113,14 +115,25 @@ def likelihood(occurrence: Occurrence, name: str) -> float:
     after = labels.inner_label(element) if occurrence.cut.own_text else occurrence.cut.after
     label = labels.Label(after, after.endswith(":")) if after else labels.label_of(element)
     others = [labels.label_at(side, element, element.page.root).text for side in ("after", "icon")]
-    score += (2 if _resembles(named, others) else 1.5 * _resembles(named, [label.text])) + label.is_firm
-    score += max(_HEADINGS.get(one.tag, 0) for one in near) * (occurrence.fit >= 1)
+    if _resembles(named, others):
+        score += 2
+    elif _resembles(named, [label.text]):
+        score += 1.5
+    if occurrence.fit >= 1:
+        score += max(_HEADINGS.get(one.tag, 0) for one in near)
     around = [one for one in element.upwards() if one.depth > 1]
-    score -= 1.5 * any(one.tag in _ASIDE_TAGS for one in around)
-    score -= 1.5 * any(_ASIDE_WORDS.search(word) for one in around[:6] for word in words_in(" ".join(one.marks)))
     is_in_prose = element.tag in INLINE_TAGS and not element.marks and not label.is_firm and len(near[:2][-1].text) > 60
     is_in_menu = bool(element.marks) and sum(one.marks == element.marks for one in element.siblings[:50]) > _MENU_ITEMS
-    return score - element.is_hidden - is_in_prose - is_in_menu + 0.5 * any(one.marks for one in near[:2])
+    signs = (
+        (1, label.is_firm),
+        (0.5, any(one.marks for one in near[:2])),
+        (-1.5, any(one.tag in _ASIDE_TAGS for one in around)),
+        (-1.5, any(_ASIDE_WORDS.search(word) for one in around[:6] for word in words_in(" ".join(one.marks)))),
+        (-1, element.is_hidden),
+        (-1, is_in_prose),
+        (-1, is_in_menu),
+    )
+    return score + sum(weight for weight, applies in signs if applies)
 
 
 def _resembles(named: frozenset[str], texts: Sequence[str]) -> bool:
@@ -128,7 +141,7 @@ def _resembles(named: frozenset[str], texts: Sequence[str]) -> bool:
 
 
 def series_among(by_value: Sequence[Sequence[Occurrence]], name: str) -> list[tuple[float, list[Occurrence]]]:
-    """Sets of occurrences that lie alike, with at most one for each value, and how likely each set is."""
+    """Groups occurrences by their tag path, with at most one for each value, and scores each group."""
     groups: dict[tuple[object, ...], dict[int, Occurrence]] = defaultdict(dict)
     for index, occurrences in enumerate(by_value):
         for occurrence in sorted(occurrences, key=lambda one: -one.fit):
@@ -143,12 +156,12 @@ def series_among(by_value: Sequence[Sequence[Occurrence]], name: str) -> list[tu
 
 
 def _readings(occurrence: Occurrence) -> list[Occurrence]:
-    """Members differ in their inner markup, so each also stands for the elements that hold nothing more."""
+    """Members differ in their inner markup, so each also counts for the ancestors that add no text."""
     readings, element = [occurrence], occurrence.element
     while not occurrence.cut.attribute and element.parent and element.tag not in ("li", "td", "dd"):
         if len((element := element.parent).text) > len(occurrence.element.text) + 3:
             break
-        readings.append(occurrence._replace(element=element, fit=occurrence.fit + 0.01 * (element.tag == "li")))
+        readings.append(occurrence._replace(element=element, fit=occurrence.fit + (0.01 if element.tag == "li" else 0)))
     return readings
 
 

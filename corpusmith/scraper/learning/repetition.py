@@ -1,4 +1,4 @@
-"""From one or more marked values to what repeats around them: the members of a list, or records."""
+"""From one or more picked values to what repeats around them: the members of a list, or records."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from corpusmith.scraper.learning.finds import find_for, find_for_all
 from corpusmith.scraper.learning.occurrences import common_ancestor
 from corpusmith.scraper.locating import evidence, labels
-from corpusmith.scraper.locating.finder import Scope, is_alike
+from corpusmith.scraper.locating.finder import DomScope, is_alike
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import by_locators
 from corpusmith.scraper.rules.elements import Find, locators_of
@@ -21,6 +21,8 @@ _LONG_LIST = 5
 
 
 class Repetition(NamedTuple):
+    """The members of a list on the example page, and the rules that find them."""
+
     finds: list[Find]
     members: list[Element]
 
@@ -29,8 +31,8 @@ class Repetition(NamedTuple):
         return next((one for one in element.upwards() if one in members), None)
 
 
-def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: bool = False) -> Repetition | None:
-    """Unless it `is_sure` that they repeat, one example needs a twin nearby."""
+def repetition_around(examples: Sequence[Element], scope: DomScope, *, is_sure: bool = False) -> Repetition | None:
+    """Returns the list that the examples lie in. A single example needs a similar sibling, unless `is_sure`."""
     if (level := _level_of(examples, scope)) is None:
         if len(examples) == 1 and not is_sure:
             return None
@@ -47,24 +49,24 @@ def repetition_around(examples: Sequence[Element], scope: Scope, *, is_sure: boo
     return best if best.members else None
 
 
-def repeats(element: Element, scope: Scope) -> bool:
-    """Costs a look at its neighbours, and not at all records."""
+def repeats(element: Element, scope: DomScope) -> bool:
+    """Whether the element lies in a list. It looks only at the neighbours, so it is cheap."""
     return _level_of([element], scope) is not None
 
 
-def lone_record(parts: Sequence[Element], scope: Scope) -> Repetition:
+def lone_record(parts: Sequence[Element], scope: DomScope) -> Repetition:
     """For a page with one result, whose parts the user has declared a record."""
     around = [one for one in common_ancestor(parts).upwards(scope.root) if one.depth > 1]
     unit = next((one for one in around if one not in parts and one.tag not in _NO_RECORDS), parts[0])
     return _attempt([find_for_all([unit], scope, with_shape=True)], scope)
 
 
-def _attempt(finds: list[Find], scope: Scope) -> Repetition:
+def _attempt(finds: list[Find], scope: DomScope) -> Repetition:
     return Repetition(finds, by_locators(locators_of(finds), scope))
 
 
-def _within_their_container(units: list[Element], wide: Repetition, scope: Scope) -> Repetition | None:
-    """Who gives all members of one list does not mean the other lists that look like it."""
+def _within_their_container(units: list[Element], wide: Repetition, scope: DomScope) -> Repetition | None:
+    """Narrows a repetition to one container, if the examples are all of its members and other lists look alike."""
     container = common_ancestor(units)
     inside = [member for member in wide.members if container.holds(member)]
     if len(inside) == len(wide.members) or len(inside) > len(units) or container is scope.root:
@@ -73,13 +75,13 @@ def _within_their_container(units: list[Element], wide: Repetition, scope: Scope
     # A page's next list may be in several parts, so take the widest element that holds no other list.
     while container.parent and container.parent is not scope.root and not any(map(container.parent.holds, outside)):
         container = container.parent
-    finds = [find_for(container, scope).changed(sample=""), find_for_all(units, Scope(container), with_shape=False)]
+    finds = [find_for(container, scope).changed(sample=""), find_for_all(units, DomScope(container), with_shape=False)]
     narrow = _attempt(finds, scope)
     return narrow if set(units) <= set(narrow.members) else None
 
 
-def _level_of(examples: Sequence[Element], scope: Scope) -> int | None:
-    """How far above a value its record lies. The lowest that repeats wins, unless that is a part of a record."""
+def _level_of(examples: Sequence[Element], scope: DomScope) -> int | None:
+    """Returns how many levels above a value its record is: the lowest that repeats and is not part of a record."""
     plain: tuple[int, int] | None = None
     for level, unit in enumerate(islice(examples[0].upwards(scope.root), _LEVELS)):
         units = {_above(element, level) for element in examples}
@@ -101,7 +103,7 @@ def _above(element: Element, level: int) -> Element:
 
 
 def _twins(element: Element, level: int) -> list[Element]:
-    """The siblings of its ancestor that look like that, and have such a value too."""
+    """Returns the siblings of the ancestor at `level` that look like it and hold such a value too."""
     unit = _above(element, level)
     path = list(element.upwards(unit))[::-1]
     skeleton, label = evidence.skeleton_of(unit), labels.label_of(element, unit)
@@ -129,7 +131,7 @@ def _counterparts(path: list[Element], sibling: Element) -> list[Element]:
 
 
 def _is_composite(unit: Element) -> bool:
-    """Whether it has parts, as a record does."""
+    """Whether it has at least two texts or images, as a record does."""
     parts = (node for node in unit.node.traverse(include_text=True) if node.tag == "img" or _has_text(node))
     return len(list(islice(parts, 2))) == 2 and bool(unit.children)
 

@@ -17,15 +17,17 @@ from corpusmith.settings.fetching import FetchSettings
 
 
 class Describer:
+    """Reads the metadata and items of a URL or a download, in worker processes, so a bad file harms only itself."""
+
     def __init__(self, client: Client, workers: WorkerPool[Download, Description | PageError]) -> None:
         self._client, self._workers = client, workers
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._host_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def of_url(self, url: str) -> Description:
         """Raises PageError."""
         download = await self._client.download(url)
         # A host whose pages are slow to read holds one worker at most.
-        async with self._turns.setdefault(host_of(download.url), asyncio.Lock()):
+        async with self._host_locks.setdefault(host_of(download.url), asyncio.Lock()):
             return await self.of_download(download)
 
     async def of_download(self, download: Download) -> Description:

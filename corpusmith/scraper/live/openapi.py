@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from corpusmith.scraper.live.protocol import KINDS, Kind, Question
+from corpusmith.scraper.live.protocol import ENDPOINTS, Endpoint, Question
 from corpusmith.scraper.live.service import MAX_BATCH
 
 _QUESTION = {"$ref": "#/components/schemas/Question"}
@@ -23,11 +23,11 @@ _REFUSALS = {
 
 def document() -> dict[str, Any]:
     paths = {}
-    for name, kind in KINDS.items():
+    for name, endpoint in ENDPOINTS.items():
         batch = {"type": "array", "items": _QUESTION, "maxItems": MAX_BATCH}
-        paths[f"/api/{name}/single-uri"] = _operation(f"{name}OfOne", kind, _QUESTION, kind.schema)
+        paths[f"/api/{name}/single-uri"] = _operation(f"{name}OfOne", endpoint, _QUESTION, endpoint.schema)
         paths[f"/api/{name}/multi-uri"] = _operation(
-            f"{name}OfMany", kind, batch, {"type": "array", "items": _entry(kind)}
+            f"{name}OfMany", endpoint, batch, {"type": "array", "items": _entry(endpoint)}
         )
     return {
         "openapi": "3.1.0",
@@ -37,25 +37,25 @@ def document() -> dict[str, Any]:
     }
 
 
-def _entry(kind: Kind) -> dict[str, Any]:
+def _entry(endpoint: Endpoint) -> dict[str, Any]:
     properties = {
         "Url": {"type": ["string", "null"]},
         "StatusCode": {"type": "integer", "description": "200, or the status that single-uri would give."},
         "ErrorMessage": {"type": ["string", "null"]},
-        kind.key: {"anyOf": [kind.schema, {"type": "null"}]},
+        endpoint.key: {"anyOf": [endpoint.schema, {"type": "null"}]},
     }
-    metadata = KINDS["metadata"].schema | {"description": "If the entry asked for MetaNames."}
+    metadata = ENDPOINTS["metadata"].schema | {"description": "If the entry asked for MetaNames."}
     optional = {"Metadata": metadata, "FinalUrl": {"type": "string", "description": "If the source redirected."}}
     return {"type": "object", "properties": optional | properties, "required": list(properties)}
 
 
-def _operation(name: str, kind: Kind, request: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
+def _operation(name: str, endpoint: Endpoint, request: dict[str, Any], answer: dict[str, Any]) -> dict[str, Any]:
     error = _json({"$ref": "#/components/schemas/Error"})
     refusals = {status: {"description": text, **error} for status, text in _REFUSALS.items()}
     return {
         "post": {
             "operationId": name,
-            "summary": kind.summary,
+            "summary": endpoint.summary,
             "requestBody": {"required": True, **_json(request)},
             "responses": {"200": {"description": "What was found.", **_json(answer)}, **refusals},
         }

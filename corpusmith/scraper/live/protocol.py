@@ -57,7 +57,9 @@ class Question(BaseModel):
         return named_types([self.types or ""])
 
 
-class Kind(NamedTuple):
+class Endpoint(NamedTuple):
+    """One kind of answer that the service offers: its JSON key and schema, and how it is taken from a description."""
+
     key: str
     """The payload's name in an entry of a batch."""
     summary: str
@@ -67,26 +69,26 @@ class Kind(NamedTuple):
 
 _ITEM = {"$ref": "#/components/schemas/Item"}
 _VALUES = {"type": ["string", "array", "null"], "items": {"type": "string"}}
-KINDS = {
-    "metadata": Kind(
+ENDPOINTS = {
+    "metadata": Endpoint(
         "Metadata",
         "The <title> and <meta> tags of a page, or the properties of a PDF or Word file",
         {"type": "object", "additionalProperties": _VALUES},
         lambda found, asked: found.named(asked.names or ()),
     ),
-    "microdata": Kind(
+    "microdata": Endpoint(
         "Microdata",
         "The microdata items of these types",
         {"type": "array", "items": _ITEM},
         lambda found, asked: list(islice(select(found.microdata, asked.wanted_types), MAX_ITEMS)),
     ),
-    "jsonld": Kind(
+    "jsonld": Endpoint(
         "JsonLd",
         "The JSON-LD items of these types",
         {"type": "array", "items": _ITEM},
         lambda found, asked: list(islice(select(found.json_ld, asked.wanted_types), MAX_ITEMS)),
     ),
-    "struct": Kind(
+    "struct": Endpoint(
         "Struct",
         "The first microdata item of these types, or else the first JSON-LD item, or else {}",
         _ITEM,
@@ -95,25 +97,25 @@ KINDS = {
 }
 
 
-def failed_entry(kind: Kind, url: Any, status: int, message: str) -> dict[str, Any]:
-    return {"Url": url, "StatusCode": status, "ErrorMessage": message, kind.key: None}
+def failed_entry(endpoint: Endpoint, url: Any, status: int, message: str) -> dict[str, Any]:
+    return {"Url": url, "StatusCode": status, "ErrorMessage": message, endpoint.key: None}
 
 
-def entry_for(kind: Kind, question: Question, answer: Description | PageError) -> dict[str, Any]:
+def entry_for(endpoint: Endpoint, question: Question, answer: Description | PageError) -> dict[str, Any]:
     if isinstance(answer, PageError):
-        return failed_entry(kind, question.url, *_explained(answer))
+        return failed_entry(endpoint, question.url, *_explained(answer))
     # With metadata in any batch, a page that shows both kinds of fact needs one request.
-    kinds = [kind, KINDS["metadata"]] if question.names is not None else [kind]
+    endpoints = [endpoint, ENDPOINTS["metadata"]] if question.names is not None else [endpoint]
     try:
-        payloads = {one.key: one.payload(answer, question) for one in kinds}
+        payloads = {one.key: one.payload(answer, question) for one in endpoints}
     except PageError as error:
-        return failed_entry(kind, question.url, *_explained(PageError(error.outcome, error.detail)))
+        return failed_entry(endpoint, question.url, *_explained(PageError(error.outcome, error.detail)))
     moved = {"FinalUrl": answer.url} if answer.url != question.target else {}
     return {"Url": question.url, "StatusCode": 200, "ErrorMessage": None, **payloads, **moved}
 
 
 def _explained(error: PageError) -> tuple[int, str]:
-    """A source's own 4xx is passed on. What our DNS says of inner names is not for callers."""
+    """Returns a status and a message. A source's 4xx is passed on; what an internal name resolves to is not."""
     if error.outcome == Outcome.NON_PUBLIC_ADDRESS:
         return 403, "The source has an address that is not public."
     status = int(error.outcome[5:]) if error.outcome.startswith("http-4") else _STATUSES.get(error.outcome, 502)

@@ -1,4 +1,4 @@
-"""Answers callers that are not trusted: quickly, from a short memory where it can, and within limits."""
+"""The live service: fetches and describes URLs for untrusted callers, with a cache and a rate limit."""
 
 import asyncio
 import math
@@ -20,7 +20,9 @@ _OPEN_READS = 200
 _CALLERS_REMEMBERED = 100_000
 
 
-class Service:
+class LiveService:
+    """Describes URLs within a deadline, caches the answers briefly, and limits each caller's rate."""
+
     def __init__(self, describer: Describer, cache_seconds: float, urls_a_minute: int) -> None:
         def expiry(_: str, answer: Description | PageError, now: float) -> float:
             return now + (min(cache_seconds, _FAILURE_SECONDS) if isinstance(answer, PageError) else cache_seconds)
@@ -30,21 +32,23 @@ class Service:
             _CACHED_BYTES, expiry, getsizeof=lambda answer: min(len(pickle.dumps(answer)), _CACHED_BYTES)
         )
         self._reading: dict[str, asyncio.Task[Description | PageError]] = {}
-        self._places = asyncio.Semaphore(_OPEN_READS)
-        self._paid_until: TTLCache[str, float] = TTLCache(_CALLERS_REMEMBERED, 60 * (1 + MAX_BATCH / urls_a_minute))
+        self._open_reads = asyncio.Semaphore(_OPEN_READS)
+        self._quota_used_until: TTLCache[str, float] = TTLCache(
+            _CALLERS_REMEMBERED, 60 * (1 + MAX_BATCH / urls_a_minute)
+        )
 
     def wait_for(self, caller: str, urls: Collection[str]) -> int:
-        """Books a request and returns 0, or the seconds after which the caller may ask again.
+        """Counts a request against the caller's rate and returns 0, or refuses it and returns the seconds to wait.
 
-        A minute's share may be used at once. Only URLs that need fetching count, but at least one a request.
+        A minute's quota may be used at once. Only URLs that need fetching count, but at least one a request.
         """
         fetches = sum(url not in self._answers and url not in self._reading for url in set(urls))
         now = time.monotonic()
-        before = max(self._paid_until.get(caller, now), now)
+        before = max(self._quota_used_until.get(caller, now), now)
         after = before + 60 * max(fetches, 1) / self._rate
         if before > now and after > now + 60:
             return math.ceil(min(after - 60, before) - now)
-        self._paid_until[caller] = after
+        self._quota_used_until[caller] = after
         return 0
 
     async def describe(self, url: str) -> Description | PageError:
@@ -62,7 +66,7 @@ class Service:
     async def _read(self, url: str) -> Description | PageError:
         answer: Description | PageError
         try:
-            async with asyncio.timeout(DEADLINE_SECONDS), self._places:
+            async with asyncio.timeout(DEADLINE_SECONDS), self._open_reads:
                 answer = await self._describer.of_url(url)
         except PageError as error:
             answer = PageError(error.outcome, error.detail)  # without the traceback, which holds the page

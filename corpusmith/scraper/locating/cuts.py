@@ -14,6 +14,8 @@ _PATTERN_SECONDS = 1
 
 
 class Cut(NamedTuple):
+    """Which part of an element is a field's value: an attribute, a line, the text between words, or a pattern."""
+
     attribute: str = ""
     own_text: bool = False
     """Without the text of inner elements."""
@@ -28,7 +30,7 @@ class Cut(NamedTuple):
     split: str = ""
 
     def parts_of(self, element: Element) -> list[str]:
-        """None is empty."""
+        """Returns the element's values, none of them empty. Only `split` gives more than one."""
         if self.split == "lines":
             texts = list(map(self._trimmed, element.lines))
         else:
@@ -46,7 +48,7 @@ class Cut(NamedTuple):
         return self._trimmed((self.own_text and own_text(element)) or element.text)
 
     def _of_lines(self, lines: list[str]) -> str:
-        """Lines come and go, so the words before the value count more than its number."""
+        """Pages differ in their number of lines, so the words in `after` count more than the line's number."""
         own = lines[self.line - 1 : self.line]
         if not re.search(r"\w", self.after):
             return self._trimmed(own[0]) if own else ""
@@ -72,7 +74,7 @@ class Cut(NamedTuple):
 
 
 def found_by(pattern: str, text: str) -> str | None:
-    """Its first group, or else its whole match."""
+    """Returns the pattern's first group, or its whole match if it has no groups, or None if it is not found."""
     try:
         match = regex.search(pattern, text, timeout=_PATTERN_SECONDS)
     except TimeoutError:
@@ -81,7 +83,7 @@ def found_by(pattern: str, text: str) -> str | None:
 
 
 def with_cents(text: str, element: Element, mark: str) -> str:
-    """A price such as `$12<sup>99</sup>` has no decimal mark in its text."""
+    """Inserts the decimal mark that the text of a price such as `$12<sup>99</sup>` lacks."""
     small = (one for one in element.select("sup, small, [class*=cent], [class*=fraction]") if one is not element)
     if cents := next((one.text for one in small if re.fullmatch(r"\d\d", one.text)), None):
         return re.sub(rf"(?<=\d) ?(?={cents}(?![\d.,]))", mark, text, count=1)
@@ -93,7 +95,7 @@ def own_text(element: Element) -> str:
 
 
 def _whole_words(text: str) -> str:
-    """A dash or a comma between two words or digits parts nothing."""
+    """Returns a pattern for the text that does not match inside a word, or at a number's dash or comma."""
     start = r"(?<![^\W\d])" if text[0].isalpha() else r"(?<!\w)" if text[0] in "-–" else ""
     end = r"(?![^\W\d])" if text[-1].isalpha() else r"(?!\d)" if text[-1] in ".," else ""
     return f"{start}{re.escape(text)}{end}"

@@ -1,23 +1,22 @@
-"""What can be said of an element beside its path: the look of its text, its inner structure and its box."""
+"""Similarity measures for an element, beside its path: the form of its text, its inner tags and its box."""
 
 import math
 import re
 
 from corpusmith.fetch.rendering.marks import BOX, FONT
 from corpusmith.page.node_text import UNSEEN_TAGS
-from corpusmith.scraper.locating.page import Element
-from corpusmith.scraper.locating.spans import CELLS
+from corpusmith.scraper.locating.page import CELLS, Element
 
 _LONGEST_FORM = 40
 _SKELETON_DEPTH, _SKELETON_WIDTH, _SKELETON_PARTS = 3, 12, 40
 
 
 def form_of(text: str) -> str:
-    """`1 250 Kč` and `99 Kč` have the same one. Long texts have none."""
+    """Replaces each number with 0, so `1 250 Kč` and `99 Kč` have the same form. A long text's form is empty."""
     return re.sub(r"\d([\d\s.,]*\d)?", "0", text) if len(text) <= _LONGEST_FORM else ""
 
 
-def text_likeness(sample: str, text: str) -> float:
+def text_similarity(sample: str, text: str) -> float:
     if not text:
         return 0
     if (form := form_of(text)) and form == form_of(sample):
@@ -31,7 +30,7 @@ def _share_of_digits(text: str) -> float:
 
 
 def skeleton_of(element: Element) -> frozenset[str]:
-    """The paths of tags under it, such as `td2/a`. Only cells are numbered, as other parts come and go."""
+    """Returns the tag paths under an element, such as `td2/a`. Only cells are numbered, as other parts vary."""
     parts: list[str] = []
     level = [("", element.node)]
     for _ in range(_SKELETON_DEPTH):
@@ -45,14 +44,14 @@ def skeleton_of(element: Element) -> frozenset[str]:
     return frozenset(parts)
 
 
-def skeleton_likeness(one: frozenset[str], other: frozenset[str]) -> float:
-    """Outer parts count most."""
+def skeleton_similarity(one: frozenset[str], other: frozenset[str]) -> float:
+    """The Jaccard index of two skeletons, in which each level down weighs half as much."""
     shared, either = (sum(0.5 ** part.count("/") for part in parts) for parts in (one & other, one | other))
     return shared / either if either else 1
 
 
-def look_likeness(box: str, font: str, element: Element) -> float | None:
-    """None unless a browser saw both. A page's height varies with its content, so the top edge counts little."""
+def visual_similarity(box: str, font: str, element: Element) -> float | None:
+    """Compares box and font; None unless both come from a browser. The top edge varies, so it counts little."""
     try:
         left, top, _, height = map(float, box.split())
         own_left, own_top, _, own_height = map(float, element.get(BOX).split())
@@ -63,4 +62,4 @@ def look_likeness(box: str, font: str, element: Element) -> float | None:
         + 1 / (1 + abs(top - own_top) / 300)
         + 1 / (1 + abs(height - own_height) / 10)
     )
-    return near / 8 + (font == element.get(FONT)) / 2
+    return near / 8 + (0.5 if font == element.get(FONT) else 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, Step, any_of
 from corpusmith.scraper.locating.page import Element
-from corpusmith.scraper.locating.scoring import Scorer, mark_likeness
+from corpusmith.scraper.locating.scoring import Scorer, mark_similarity
 
 _SURE, _CERTAIN, _NAMED = 0.85, 0.96, 0.2
 _MOST_CANDIDATES, _FINALISTS, _FINALISTS_BY_LABEL = 300, 12, 150
@@ -18,28 +18,30 @@ _PLACEHOLDER = re.compile(r"\{\{|\$\{|<%")
 _SAME_LIST, _SAME_KIND, _SAME_SKELETON = 0.9, 0.6, 0.5
 
 
-class Scope(NamedTuple):
-    """A page's root or a record."""
+class DomScope(NamedTuple):
+    """The part of a page in which a rule searches: the whole page, or one record."""
 
     root: Element
     later_siblings: Sequence[Element] = ()
-    """Of a record that spans several elements."""
+    """The further elements of a record that spans several."""
 
     def select(self, css: str, most: int | None = None) -> list[Element]:
         return [element for part in (self.root, *self.later_siblings) for element in part.select(css, most)]
 
 
-class Match(NamedTuple):
+class Candidate(NamedTuple):
+    """An element with its score against a locator, from 0 to 1."""
+
     element: Element
     score: float
 
 
-def best_match(scorer: Scorer, scope: Scope) -> Match | None:
-    if element := _in_its_old_place(scorer.locator.steps, scope.root):
+def best_match(scorer: Scorer, scope: DomScope) -> Candidate | None:
+    if element := _at_learnt_path(scorer.locator.steps, scope.root):
         score = scorer.score(element, scope.root)
         if score >= _CERTAIN and scorer.accepts(element, scope.root, score):
-            return Match(element, score)
-    accepted: list[Match] = []
+            return Candidate(element, score)
+    accepted: list[Candidate] = []
     for matches in ranked(scorer, scope):
         accepted += [
             match
@@ -50,12 +52,16 @@ def best_match(scorer: Scorer, scope: Scope) -> Match | None:
             break
     if len(accepted) < 2:
         return next(iter(accepted), None)
-    # What has come between a label and its value gets the label's points, but not the value's marks.
-    return max(accepted, key=lambda match: round(match.score + _NAMED * scorer.is_named(match.element, scope.root), 6))
+
+    def rank(match: Candidate) -> float:
+        # An element inserted between a label and its value scores for the label, so the value's marks get a bonus.
+        return round(match.score + (_NAMED if scorer.is_named(match.element, scope.root) else 0), 6)
+
+    return max(accepted, key=rank)
 
 
-def _in_its_old_place(steps: Sequence[Step], root: Element) -> Element | None:
-    """In most records nothing has moved, and then no other candidate is worth a look."""
+def _at_learnt_path(steps: Sequence[Step], root: Element) -> Element | None:
+    """Follows the learnt path exactly. In most records nothing has moved, which saves the search."""
     if root.parent is None:
         return None
     node = root.node
@@ -67,16 +73,16 @@ def _in_its_old_place(steps: Sequence[Step], root: Element) -> Element | None:
     return root.page.element(node)
 
 
-def _is_stand_in(scorer: Scorer, match: Match, scope: Scope) -> bool:
-    """While other records still have the field's marks, these were not renamed, and this record lacks the field."""
+def _is_stand_in(scorer: Scorer, match: Candidate, scope: DomScope) -> bool:
+    """A weak match without the field's marks is refused while other records have them: this one lacks the field."""
     marks = scorer.locator.steps[0].marks
     if match.score >= _SURE or scope.root.parent is None or scorer.is_label_firm or not (css := any_of(marks)):
         return False
-    return not mark_likeness(marks, match.element.marks) and match.element.page.has(css)
+    return not mark_similarity(marks, match.element.marks) and match.element.page.has(css)
 
 
-def ranked(scorer: Scorer, scope: Scope) -> Iterator[list[Match]]:
-    """The likeliest candidates of each ever wider search, scored."""
+def ranked(scorer: Scorer, scope: DomScope) -> Iterator[list[Candidate]]:
+    """Yields the scored candidates of each search, from the narrowest search to the widest."""
     seen, root = {scope.root}, scope.root
     for css in _searches(scorer.locator.steps, is_in_record=root.parent is not None):
         fresh = [one for one in scope.select(css, _MOST_CANDIDATES) if one not in seen and not one.is_unseen]
@@ -84,11 +90,11 @@ def ranked(scorer: Scorer, scope: Scope) -> Iterator[list[Match]]:
         if len(fresh) > _FINALISTS:
             by_structure = sorted(fresh, key=lambda element: -round(scorer.structure(element, root), 6))
             fresh = by_structure[:_FINALISTS] + _also_worth_scoring(scorer, by_structure[_FINALISTS:], root)
-        yield [Match(element, scorer.score(element, root)) for element in fresh]
+        yield [Candidate(element, scorer.score(element, root)) for element in fresh]
 
 
 def _also_worth_scoring(scorer: Scorer, others: list[Element], root: Element) -> list[Element]:
-    """Among many alike, those with the label or in the place."""
+    """Picks, of the candidates that missed the shortlist, those with the learnt label or position."""
     steps = scorer.locator.steps[:4]
 
     def stands_out(element: Element) -> bool:
@@ -99,8 +105,8 @@ def _also_worth_scoring(scorer: Scorer, others: list[Element], root: Element) ->
     return list(filter(stands_out, others[:_FINALISTS_BY_LABEL]))[:_FINALISTS]
 
 
-def all_matches(locator: Locator, scope: Scope) -> list[Element]:
-    """The members of a list, in page order. The best says what they look like on this page."""
+def all_matches(locator: Locator, scope: DomScope) -> list[Element]:
+    """Returns a list's members in page order. The best match is the model for the others."""
     scorer, root = Scorer(locator, of_many=True), scope.root
     scores: dict[Element, float] = {}
     for css in _searches(locator.steps, is_in_record=root.parent is not None, of_many=True):
@@ -127,7 +133,7 @@ def all_matches(locator: Locator, scope: Scope) -> list[Element]:
 
 
 def _is_no_record(element: Element) -> bool:
-    """The head of a table, or the hidden template from which a script makes records."""
+    """Whether it is a table's header row, or the hidden template from which a script makes records."""
     return labels.is_head_row(element) or (element.is_hidden and bool(_PLACEHOLDER.search(element.text)))
 
 
@@ -139,12 +145,11 @@ def is_alike(model: Element, other: Element, skeleton: frozenset[str]) -> bool:
     own_parts, other_parts = ({mark for child in one.children for mark in child.marks} for one in (model, other))
     if not shares_marks and own_parts and other_parts and own_parts.isdisjoint(other_parts):
         return False
-    likeness = evidence.skeleton_likeness(skeleton, evidence.skeleton_of(other))
+    similarity = evidence.skeleton_similarity(skeleton, evidence.skeleton_of(other))
     if shares_marks:
-        return likeness >= (0.1 if set(model.marks) == set(other.marks) else 0.25)
-    return likeness >= (_SAME_SKELETON if bool(model.marks) == bool(other.marks) or other.tag == "tr" else 0.7) * (
-        0.8 if not other.marks else 1
-    )
+        return similarity >= (0.1 if set(model.marks) == set(other.marks) else 0.25)
+    least = _SAME_SKELETON if bool(model.marks) == bool(other.marks) or other.tag == "tr" else 0.7
+    return similarity >= (least if other.marks else 0.8 * least)
 
 
 @lru_cache(500)
@@ -163,4 +168,4 @@ def _searches(steps: tuple[Step, ...], *, is_in_record: bool, of_many: bool = Fa
     wide = [f"{own.tag}{marks}" if marks else "", *(f"{anchor} {own.tag}" for anchor in anchors[:2]), by_tags]
     if of_many:
         return [narrow, ", ".join(filter(None, wide))]
-    return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:], own.tag * (own.tag == "h1")])))
+    return list(filter(None, dict.fromkeys([narrow, marks, *wide[1:], "h1" if own.tag == "h1" else ""])))

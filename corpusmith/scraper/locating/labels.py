@@ -20,9 +20,11 @@ Side = Literal["before", "after", "icon"]
 
 
 class Label(NamedTuple):
+    """The text that names a value, and whether it is certainly a label."""
+
     text: str = ""
     is_firm: bool = False
-    """It is plainly a label, and not just what happens to stand before."""
+    """It has a colon or a label's markup, and is not just the text that happens to come before."""
 
 
 def plain_label(text: str) -> str:
@@ -30,7 +32,7 @@ def plain_label(text: str) -> str:
 
 
 def label_of(element: Element, scope: Element | None = None) -> Label:
-    """The head of its column, or else the short text just before it."""
+    """Returns the header of the element's column, or else the short text just before it."""
     for level, around in enumerate(element.upwards(scope)):
         if level == _LABEL_LEVELS:
             break
@@ -49,7 +51,7 @@ def label_of(element: Element, scope: Element | None = None) -> Label:
 
 
 def inner_label(element: Element) -> str:
-    """As in `<li>Floor: 3</li>`."""
+    """Returns the label with which the element's own text begins, as in `<li>Floor: 3</li>`."""
     return found[0] if (found := _INNER_LABEL.match(element.text)) else ""
 
 
@@ -70,14 +72,14 @@ def has_label(element: Element, scope: Element, plain: str, side: Side = "before
 
 
 def _text_after(element: Element, scope: Element) -> str:
-    """As in `<p><b>3</b> beds</p>`, where the two are all that there is."""
+    """Returns a label that follows its value and is all that does, as in `<p><b>3</b> beds</p>`."""
     row = next((one for one in element.upwards(scope) if one.text != element.text), None)
     rest = row.text.removeprefix(element.text).strip() if row and row.text.startswith(element.text) else ""
     return rest if len(rest) <= _LONGEST_LABEL and not re.search(r"\d", rest) else ""
 
 
 def _icon_of(element: Element) -> str:
-    """The name of the picture with which it, or its row, begins."""
+    """Returns the name of the icon with which the element or its parent begins."""
     for row in filter(None, (element, element.parent)):
         if row.text == element.text and (first := next(row.node.iter(), None)) and first.tag in _ICON_TAGS:
             inner = first.css_first("use") or first
@@ -110,7 +112,7 @@ def is_head_row(row: Element) -> bool:
 
 @lru_cache(4)
 def _head_row(table: Element) -> Element | None:
-    """Old pages set it in bold instead of using <th>."""
+    """Returns the table's header row. Old pages use bold cells instead of <th>."""
 
     def is_bold(row: Element) -> bool:
         return all(cell.text == "".join(one.text for one in cell.select("b, strong", 1)) for cell in row.children)

@@ -13,6 +13,8 @@ _MOST_STEPS = 60
 
 
 class Step(NamedTuple):
+    """One element of a learnt path: its tag, its marks, and its position among siblings with that tag."""
+
     tag: str
     marks: tuple[str, ...]
     position: int
@@ -23,10 +25,12 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Locator:
+    """What was learnt of an example element, against which a page's elements are scored."""
+
     steps: tuple[Step, ...]
     """From the element outwards, up to the record or the page. With none, it is the record itself."""
     label: str = ""
-    """It ends in a colon if the element is nothing without it."""
+    """A final colon means a firm label, which weighs most in the score."""
     sample: str = ""
     skeleton: frozenset[str] = frozenset()
     box: str = ""
@@ -34,7 +38,7 @@ class Locator:
     above: float = 0.5
     """The score that a match must pass."""
     unlike: tuple[tuple[str, float], ...] = ()
-    """Traits of the example's rivals, each with the score that a match with that trait must pass."""
+    """Traits of the example's look-alikes, each with the score that a match with that trait must pass."""
     label_side: Side = "before"
 
 
@@ -43,7 +47,7 @@ def step_of(tag: str, marks: tuple[str, ...], position: int) -> Step:
 
 
 def read_path(path: str) -> tuple[Step, ...]:
-    """Such as `main > div.card:2 > span.price`. Raises ValueError."""
+    """Parses a path such as `main > div.card:2 > span.price` into steps, innermost first. Raises ValueError."""
     steps = []
     for text in reversed(path.split(">")) if path.strip() not in ("", ".") else ():
         if not (parts := _STEP.fullmatch(text.strip())):
@@ -58,12 +62,13 @@ def path_text(steps: tuple[Step, ...]) -> str:
 
 @lru_cache(500)
 def any_of(marks: tuple[str, ...]) -> str:
-    """A CSS selector, or nothing."""
+    """Returns a CSS selector for elements with any of these marks; empty if none can be selected."""
     selectors = []
     for mark in marks:
-        name, _, value = (
-            mark[1:-1] if mark[0] == "[" else f"{'class' if mark[0] == '.' else 'id'}={mark[1:]}"
-        ).partition("=")
+        if mark[0] == "[":
+            name, _, value = mark[1:-1].partition("=")
+        else:
+            name, value = "class" if mark[0] == "." else "id", mark[1:]
         if "*" not in value:
             selectors.append(f'[{name}{"~=" if name == "class" else "="}"{value}"]')
         elif len(part := max(re.split(r"\*", value), key=len)) > 3:

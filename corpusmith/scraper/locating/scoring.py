@@ -4,26 +4,25 @@ from functools import lru_cache
 
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.locator import Locator, any_of
-from corpusmith.scraper.locating.page import Element, words_of
-from corpusmith.scraper.locating.spans import CELLS
+from corpusmith.scraper.locating.page import CELLS, Element, words_of
 
 _TAG, _OWN_MARKS, _CONTEXT, _TAG_PATH = 1.0, 2.5, 3.0, 1.0
 _POSITION, _FIRM_LABEL, _LOOSE_LABEL, _TEXT, _LOOK, _SKELETON = 0.8, 4.0, 0.6, 1.0, 1.0, 1.5
 _MAIN_HEADING = 8.0  # a page has one, whatever else changes
 _COLUMN = 3.0
-_FADING, _FOREIGN = 0.8, 0.4
+_DECAY, _FOREIGN = 0.8, 0.4
 _STEPS_COMPARED = 7
 _STRUCK, _BESIDE = ("del", "s", "strike"), ("aside", "nav", "footer")
 
 
 class Scorer:
-    """For one locator on one page."""
+    """Scores elements of one page against one locator, and says whether a score is enough."""
 
     def __init__(self, locator: Locator, *, of_many: bool = False) -> None:
-        """The members of a list differ in their position, label and text."""
+        """With `of_many` it scores a list's members, and ignores position, label and text, in which they differ."""
         self.locator, self._of_many = locator, of_many
         self._own, *outer = locator.steps
-        self._context = [(frozenset(step.marks), _FADING**level) for level, step in enumerate(outer) if step.marks]
+        self._context = [(frozenset(step.marks), _DECAY**level) for level, step in enumerate(outer) if step.marks]
         self._known_marks = frozenset(mark for step in outer for mark in step.marks)
         self._tags = {step.tag for step in locator.steps}
         self._context_weight = sum(weight for _, weight in self._context)
@@ -42,8 +41,11 @@ class Scorer:
     def structure(self, element: Element, scope: Element) -> float:
         """The part of the score that is cheap: tags and marks."""
         own = self._own
-        score = self._tag_weight * (element.tag == own.tag or own.tag == "*")
-        score += _OWN_MARKS * (mark_likeness(own.marks, element.marks) if own.marks else 0.3 * (not element.marks))
+        score = self._tag_weight if own.tag in (element.tag, "*") else 0
+        if own.marks:
+            score += _OWN_MARKS * mark_similarity(own.marks, element.marks)
+        elif not element.marks:
+            score += _OWN_MARKS * 0.3
         parent = element.parent or element
         if (context := self._contexts.get((parent, scope))) is None:
             context = self._contexts[parent, scope] = self._context_of(parent, scope)
@@ -54,7 +56,7 @@ class Scorer:
         locator, weight = self.locator, self._structure_weight
         parts = [(weight, self.structure(element, scope))]
         if locator.skeleton:
-            parts.append((_SKELETON, evidence.skeleton_likeness(locator.skeleton, evidence.skeleton_of(element))))
+            parts.append((_SKELETON, evidence.skeleton_similarity(locator.skeleton, evidence.skeleton_of(element))))
         if not self._of_many:
             parts.append((_POSITION, 1 if in_its_place else self._position(element, scope)))
             if locator.steps[-1].tag in CELLS:
@@ -64,13 +66,13 @@ class Scorer:
                 is_same = self.has_label(element, scope)
                 parts.append((_FIRM_LABEL if self.is_label_firm else _LOOSE_LABEL, is_same))
             if locator.sample:
-                parts.append((_TEXT, evidence.text_likeness(locator.sample, element.text)))
-            if locator.box and (look := evidence.look_likeness(locator.box, locator.font, element)) is not None:
+                parts.append((_TEXT, evidence.text_similarity(locator.sample, element.text)))
+            if locator.box and (look := evidence.visual_similarity(locator.box, locator.font, element)) is not None:
                 parts.append((_LOOK, 1 if in_its_place else look))
         return sum(weight * value for weight, value in parts) / sum(weight for weight, _ in parts)
 
     def traits(self, element: Element, scope: Element) -> list[str]:
-        """What could tell it from the example, the most telling first."""
+        """Returns the marks and the form of text that could tell it from the example, the nearest first."""
         marks = [mark for around in element.upwards(scope) for mark in around.marks]
         if self._of_many:
             return marks
@@ -88,7 +90,7 @@ class Scorer:
         return not higher or set(self.traits(element, scope)).isdisjoint(higher)
 
     def _is_labelled_otherwise(self, element: Element, scope: Element) -> bool:
-        """Unless its marks name the value, another label means another value."""
+        """An element with another firm label is another value, unless it alone has the example's marks."""
         if not self.is_label_firm or self.has_label(element, scope):
             return False
         return labels.label_at(self.locator.label_side, element, scope).is_firm and not self.is_named(element, scope)
@@ -97,7 +99,7 @@ class Scorer:
         return labels.has_label(element, scope, self._label, self.locator.label_side)
 
     def _is_elsewhere(self, element: Element, scope: Element) -> bool:
-        """An old price looks like the new one, and a sidebar's cards like the results."""
+        """Refuses a struck-out price for a current one or the reverse, and a sidebar's cards for the results."""
         tags = {one.tag for one in element.upwards(scope)}
         if tags.isdisjoint(_STRUCK) != self._tags.isdisjoint(_STRUCK):
             return True
@@ -123,7 +125,7 @@ class Scorer:
         return float(_CONTEXT * self._context_share * context + _TAG_PATH * tag_path)
 
     def _lineage(self, element: Element, scope: Element) -> tuple[frozenset[str], float, int]:
-        """Our marks on it and around it, how much there is of unknown wrapping, and its depth in the scope."""
+        """Returns the learnt marks on it and its ancestors, a penalty for unknown ancestors, and its depth."""
         unknown, found = [], (frozenset[str](), 0.0, 0)
         for around in element.upwards(scope):
             if around in self._lineages:
@@ -133,19 +135,19 @@ class Scorer:
         for around in reversed(unknown):
             marks, foreign, depth = found
             shared = self._known_marks.intersection(around.marks)
-            is_foreign = bool(around.marks) and not shared
-            found = self._lineages[around] = marks | shared, _FADING * foreign + is_foreign, depth + 1
+            penalty = 1 if around.marks and not shared else 0
+            found = self._lineages[around] = marks | shared, _DECAY * foreign + penalty, depth + 1
         return found
 
     def _position(self, element: Element, scope: Element) -> float:
         pairs = zip(self.locator.steps[:_STEPS_COMPARED], element.upwards(), strict=False)
         matches = [step.position == around.position_in(scope) and step.tag == around.tag for step, around in pairs]
         # One step out of place is another element, however many others agree.
-        return 0.6 * all(matches) + 0.4 * sum(matches) / len(matches)
+        return 1 if all(matches) else 0.4 * sum(matches) / len(matches)
 
 
 @lru_cache(5000)
-def mark_likeness(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
+def mark_similarity(wanted: tuple[str, ...], found: tuple[str, ...]) -> float:
     """A renamed class often keeps a word: `price` becomes `product-price`."""
     shared = sum(map(_weight, set(wanted) & set(found)))
     exact = shared / (sum(map(_weight, wanted)) + 0.25 * len(set(found) - set(wanted)))

@@ -5,11 +5,11 @@ from collections.abc import Container
 from itertools import islice
 
 from corpusmith.page.node_text import INLINE_TAGS
-from corpusmith.scraper.learning.finds import telling_side
+from corpusmith.scraper.learning.finds import label_side_of
 from corpusmith.scraper.learning.occurrences import without_bare_markup
 from corpusmith.scraper.locating import labels
 from corpusmith.scraper.locating.cuts import Cut
-from corpusmith.scraper.locating.finder import Scope
+from corpusmith.scraper.locating.finder import DomScope
 from corpusmith.scraper.locating.page import Element, words_of
 from corpusmith.scraper.locating.targets import CLICKABLE, link_at
 from corpusmith.scraper.values import ValueType, detect
@@ -24,7 +24,7 @@ _HEADING = re.compile(r"h[1-6]")
 
 
 def readings_of(clicked: Element) -> dict[str, tuple[Element, Cut]]:
-    """What can be read of it, the likeliest first."""
+    """Returns what can be read of a clicked element: its text, picture or link, the likeliest first."""
     readings = {}
     if clicked.text:
         readings["text"] = _text_reading(clicked)
@@ -36,7 +36,7 @@ def readings_of(clicked: Element) -> dict[str, tuple[Element, Cut]]:
 
 
 def _text_reading(clicked: Element) -> tuple[Element, Cut]:
-    """Who clicks on `Floor: 3`, or on its label, means the 3."""
+    """A click on `Floor: 3`, or on its label, means the 3."""
     element = without_bare_markup(clicked)
     if element.parent and re.fullmatch(r"[\d\s.,]+", element.text) and detect([element.parent.text]).type in QUANTITIES:
         element = element.parent  # which has the number's unit
@@ -53,7 +53,7 @@ def _text_reading(clicked: Element) -> tuple[Element, Cut]:
 
 
 def control_around(clicked: Element) -> Element:
-    """A click lands on the icon or the word inside a button."""
+    """Returns the button or link around a clicked icon or word."""
     return next((one for one in islice(clicked.upwards(), 6) if one.select(CLICKABLE, 1) == [one]), clicked)
 
 
@@ -70,7 +70,7 @@ def _name_for(element: Element, cut: Cut) -> str:
         return labels.plain_label(cut.after or label.text)
     if any(_HEADING.fullmatch(one.tag) for one in near):
         return "title"
-    if (side := telling_side(element, Scope(element.page.root))) != "before":
+    if (side := label_side_of(element, DomScope(element.page.root))) != "before":
         parts = re.findall(r"[^\W\d_]+", labels.label_at(side, element, element.page.root).text.lower())
         return " ".join(parts) if side == "after" else next((one for one in parts[::-1] if one not in _OF_ICONS), "")
     for around in near:

@@ -13,6 +13,8 @@ _WITH_DEFAULT = re.compile(r"\{([^{}=]+)=([^{}]*)\}")
 
 
 class Templates:
+    """Turns typed templates into start and fill rules, and collects the parameters that they name."""
+
     def __init__(self) -> None:
         self.defaults: dict[str, str | None] = {}
 
@@ -20,8 +22,9 @@ class Templates:
         return [rules.Parameter(name=name, default=default) for name, default in self.defaults.items()]
 
     def require_defaults(self) -> None:
-        for name in (name for name, default in self.defaults.items() if default is None):
-            raise UsageError(f"The parameter {name} needs a value to begin with. Write {{{name}=value}}.")
+        for name, default in self.defaults.items():
+            if default is None:
+                raise UsageError(f"The parameter {name} needs a value to begin with. Write {{{name}=value}}.")
 
     def steps(self, steps: Sequence[rules.Rule]) -> list[rules.Rule]:
         return [step.changed(value=self._named(step.value)) if isinstance(step, rules.Fill) else step for step in steps]
@@ -34,7 +37,7 @@ class Templates:
             if not (parts := _RANGE.fullmatch(placeholder[1])):
                 return placeholder[0]
             first, last, step = map(int, parts.groups("1"))
-            digits = len(parts[1]) * (len(parts[1]) > 1 and parts[1][0] == "0")
+            digits = len(parts[1]) if len(parts[1]) > 1 and parts[1][0] == "0" else 0
             given = {"from": first, "to": last, "step": step if first <= last else -step, "digits": digits}
             ranges.append(rules.Range.model_validate({"name": f"number {len(ranges) + 1}", **given}))
             return f"{{{ranges[-1].name}}}"

@@ -11,7 +11,7 @@ from corpusmith.tools.spreadsheet import csv_line
 
 
 def chosen_kind(made: Refresh, kind: str | None) -> str:
-    """It need not be named if there is only one, beside the page's own fields."""
+    """Returns the named kind of record. The name is optional if there is only one beside the page's fields."""
     kinds = list(made.layout)
     if kind is None:
         if len(usual := [name for name in kinds if name != PAGE] or kinds) > 1:
@@ -34,9 +34,9 @@ async def rows_of(
 async def lines_of(
     rows: AsyncIterator[dict[str, Value]], made: Refresh, kind: str, form: str, *, for_file: bool
 ) -> AsyncIterator[str]:
-    """With their ends. Without a byte order mark, Excel takes a CSV file for one in a local encoding."""
+    """Yields lines with their ends. A CSV file gets a byte order mark, or Excel would not read it as UTF-8."""
     if form == "csv":
-        yield "\ufeff" * for_file + csv_line([column.name for column in made.layout[kind]]) + "\r\n"
+        yield ("\ufeff" if for_file else "") + csv_line([column.name for column in made.layout[kind]]) + "\r\n"
     async for row in rows:
         if form == "csv":
             yield csv_line(map(_cell, row.values())) + "\r\n"

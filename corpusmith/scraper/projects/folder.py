@@ -20,7 +20,7 @@ from corpusmith.corpus_io.files.folder import replace_file, sync_folder
 from corpusmith.corpus_io.files.locks import FileLock, is_taken
 from corpusmith.page.text import clean_line
 from corpusmith.scraper.rules.elements import Wrapper
-from corpusmith.scraper.rules.reading import read_wrapper
+from corpusmith.scraper.rules.xml import read_wrapper
 from corpusmith.scraper.tables import Tables, open_tables
 from corpusmith.settings.model import MySQLDirectives
 
@@ -41,6 +41,8 @@ def _lock_path(folder: Path, name: str) -> Path:
 
 
 class Projects:
+    """The folder of all projects: the given one, or else the environment's, or else the user's default."""
+
     def __init__(self, path: Path | None = None) -> None:
         usual = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "corpusmith/projects"
         self.path = (path or Path(os.environ.get(FOLDER_VARIABLE) or usual)).expanduser().absolute()
@@ -57,6 +59,8 @@ class Projects:
 
 
 class Project:
+    """A folder of wrappers with one database for their tables. It need not exist yet."""
+
     def __init__(self, projects: Projects, name: str) -> None:
         self.projects, self.name = projects, _checked(name, "project")
         self.path = projects.path / self.name
@@ -102,7 +106,7 @@ class Project:
         replace_file(self.path / _MYSQL, json.dumps(login).encode(), mode=0o600)
 
     async def delete(self) -> None:
-        """Only what is ours: other files stay, and then the folder does."""
+        """Deletes the wrappers, tables and locks. The folder stays if it has other files."""
         for wrapper in self.wrappers():
             await wrapper.delete()
         for path in (*self.path.glob(f"{_SQLITE}*"), self.path / _MYSQL, *self.path.glob(f"{_LOCKS}/*")):
@@ -113,6 +117,8 @@ class Project:
 
 
 class StoredWrapper:
+    """A wrapper's file in a project, with the lock that its refreshes take. It need not exist yet."""
+
     def __init__(self, project: Project, name: str) -> None:
         self.project, self.name = project, _checked(name, "wrapper")
         self.path = project.path / f"{self.name}.xml"
@@ -129,14 +135,14 @@ class StoredWrapper:
         return xml_bytes(self.existing().path)
 
     def text(self) -> str:
-        """In the encoding that its first bytes or its declaration name."""
+        """Returns the XML, decoded as its byte order mark or its declaration says."""
         return html_to_unicode(None, self.xml())[1]
 
     def load(self) -> Wrapper:
         return read_wrapper(self.xml(), self.path.name)
 
     def save(self, xml: bytes) -> None:
-        """It has been checked."""
+        """Writes XML that the caller has checked."""
         self.project.path.mkdir(parents=True, exist_ok=True)
         replace_file(self.path, xml)
         sync_folder(self.project.path)
@@ -149,7 +155,7 @@ class StoredWrapper:
         return is_taken(self.project.path / _LOCKS / self.name)
 
     async def delete(self) -> None:
-        """With its tables and history."""
+        """Deletes the file, its tables and their history. Raises BusyError during a refresh."""
         with self.existing().lock() as lock:
             if not lock.try_to_take():
                 raise BusyError(f"{self} is being refreshed. Delete it when that has ended.")

@@ -10,19 +10,19 @@ from typing import Any
 from corpusmith.core.errors import CorpusmithError, NotFoundError, UsageError
 from corpusmith.core.urls import host_of
 from corpusmith.corpus_io.files.locks import FileLock
-from corpusmith.scraper.projects.columns import Columns
 from corpusmith.scraper.projects.folder import Projects, StoredWrapper
 from corpusmith.scraper.rules.elements import Wrapper
-from corpusmith.scraper.rules.outline import kinds_of, own_origins
+from corpusmith.scraper.rules.templates import own_origins
 from corpusmith.scraper.running.interpreter import Interpreter
-from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.rows import RecordKind, Row, kinds_of
 from corpusmith.scraper.running.runner import fetch_settings_for, parameters_for, run_wrapper
-from corpusmith.scraper.tables import Refresh, RowSpool
+from corpusmith.scraper.tables import Column, ColumnKind, Refresh, RowSpool, Value
+from corpusmith.scraper.values import parse, parts_of
 from corpusmith.settings.fetching import FetchSettings
 
 
 def seconds_since(refresh: Refresh) -> float:
-    """From its start, as its first rows are that old."""
+    """Counts from the refresh's start, as its first rows are that old."""
     return time.time() - datetime.fromisoformat(refresh.started).timestamp()
 
 
@@ -33,7 +33,7 @@ async def refresh(
     max_age: float | None = None,
     on_row: Callable[[int], object] = lambda _: None,
 ) -> Refresh:
-    """It may be a failed one. With `max_age`, a good one that is no older will do, unless the wrapper changed."""
+    """Runs and stores a refresh, which may fail. A good one within `max_age` is reused, unless the wrapper changed."""
     parameters = parameters_for(stored.load(), given)
 
     async def recent() -> Refresh | None:
@@ -66,7 +66,7 @@ async def _run(
             on_row(spool.counts.total())
 
         interpreter = Interpreter(wrapper, keep)
-        async with _alone_at_its_hosts(project.projects, wrapper, fetch_settings):
+        async with _locking_hosts(project.projects, wrapper, fetch_settings):
             started = datetime.now(UTC)
             try:
                 await run_wrapper(interpreter, parameters, fetch_settings, project.path)
@@ -91,22 +91,21 @@ async def _run(
 
 
 @asynccontextmanager
-async def _alone_at_its_hosts(
-    projects: Projects, wrapper: Wrapper, fetch_settings: FetchSettings
-) -> AsyncIterator[None]:
-    """So that the delay holds between refreshes too, in whichever process. A lock's time is its last use."""
+async def _locking_hosts(projects: Projects, wrapper: Wrapper, fetch_settings: FetchSettings) -> AsyncIterator[None]:
+    """Keeps the delay between refreshes too, across processes. A lock file's mtime is the host's last use."""
     delay = fetch_settings_for(wrapper, fetch_settings).delay
     with ExitStack() as held:
         for host in sorted({host_of(f"{origin}/") for origin in own_origins(wrapper)}):
             was_used = (path := projects.host_lock(host)).exists()
             await held.enter_context(FileLock(path)).take()
             held.callback(path.touch)
-            await asyncio.sleep(was_used * min(path.stat().st_mtime + delay - time.time(), delay))
+            if was_used:
+                await asyncio.sleep(min(path.stat().st_mtime + delay - time.time(), delay))
         yield
 
 
 async def chosen_refresh(stored: StoredWrapper, number: int | None, given: Mapping[str, str]) -> Refresh:
-    """The one with this number, or else the last good one with these parameters or their defaults."""
+    """Returns the refresh with this number, or else the last good one with these parameters or their defaults."""
     if number is not None:
         async with stored.existing().project.tables() as tables:
             if not (found := await tables.refresh(stored.name, number)):
@@ -121,7 +120,8 @@ async def chosen_refresh(stored: StoredWrapper, number: int | None, given: Mappi
     else:
         parameters = parameters_for(wrapper, given)
     if not (found := await _last_good(stored.existing(), parameters)):
-        raise NotFoundError(f"{stored} has no good refresh{' with these parameters' * bool(parameters)} yet.")
+        which = " with these parameters" if parameters else ""
+        raise NotFoundError(f"{stored} has no good refresh{which} yet.")
     return found
 
 
@@ -132,3 +132,33 @@ def refresh_as_json(made: Refresh) -> dict[str, Any]:
     }
     fields = {name: value for name, value in made._asdict().items() if name != "contents"}
     return fields | {"error": made.error or None, "records": tables}
+
+
+class Columns:
+    """Lays rows out as columns: each field's text and typed parts, then the parameters and the source URL."""
+
+    def __init__(self, kinds: Mapping[str, RecordKind], parameters: Mapping[str, str]) -> None:
+        self._kinds, self._parameters = kinds, parameters
+        self.layout = {name: self._columns_of(kind) for name, kind in kinds.items()}
+
+    def _columns_of(self, kind: RecordKind) -> list[Column]:
+        taken = set(kind.fields)
+
+        def added(name: str, of: ColumnKind) -> Column:
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            return Column(name, of)
+
+        columns = []
+        for name, field in kind.fields.items():
+            columns.append(Column(name, ColumnKind.LIST if field.is_list else ColumnKind.TEXT))
+            columns += [added(f"{name}_{part}", of) for part, of in parts_of(field.type).items() if not field.is_list]
+        return columns + [added(name, ColumnKind.TEXT) for name in (*self._parameters, "source")]
+
+    def cells_of(self, row: Row) -> list[Value]:
+        cells: list[Value] = []
+        for name, field in self._kinds[row.kind].fields.items():
+            value = row.values[name]
+            cells += [value] if isinstance(value, list) else [value or None, *parse(value, field.format).values()]
+        return [*cells, *self._parameters.values(), row.source]

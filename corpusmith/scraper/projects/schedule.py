@@ -18,20 +18,22 @@ from corpusmith.settings.fetching import FetchSettings
 
 log = logging.getLogger(__name__)
 
-_LOOK_SECONDS = 1
+_POLL_SECONDS = 1
 _RETRY_SECONDS = 900
 _MOST_WAITING, _MOST_SCHEDULED = 200, 4
 
 
 class Refresher:
+    """Runs refreshes as background tasks, on request and whenever a wrapper's interval has passed."""
+
     def __init__(self, projects: Projects, fetch_settings: FetchSettings) -> None:
         self._projects, self._fetch_settings = projects, fetch_settings
         self._running: dict[tuple[object, ...], asyncio.Task[Refresh]] = {}
         self._due: dict[str, tuple[int, float]] = {}
-        """By wrapper: its file's time when that was worked out, and when it is next to be looked at."""
+        """By wrapper: its file's mtime at the last check, and the time of the next check."""
 
     def begin(self, stored: StoredWrapper, given: Mapping[str, str], max_age: float | None) -> asyncio.Task[Refresh]:
-        """Callers who ask for the same share one run, which goes on if they hang up."""
+        """Starts a refresh. Equal requests share one run, which goes on if the callers disconnect."""
         parameters = parameters_for(stored.load(), given)
         key = str(stored), stored.path.stat().st_mtime_ns, max_age, *parameters.items()
         if key not in self._running:
@@ -54,12 +56,12 @@ class Refresher:
 
     async def keep_fresh(self) -> None:
         while True:
-            with suppress(OSError):  # a file went away under us
+            with suppress(OSError):  # a file was deleted meanwhile
                 for stored in (stored for project in self._projects.all() for stored in project.wrappers()):
-                    await self._look_at(stored)
-            await asyncio.sleep(_LOOK_SECONDS)
+                    await self._start_if_due(stored)
+            await asyncio.sleep(_POLL_SECONDS)
 
-    async def _look_at(self, stored: StoredWrapper) -> None:
+    async def _start_if_due(self, stored: StoredWrapper) -> None:
         changed = stored.path.stat().st_mtime_ns
         known, due = self._due.get(str(stored), (0, 0))
         if (known == changed and time.time() < due) or self.is_refreshing(stored):

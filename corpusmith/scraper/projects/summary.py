@@ -10,6 +10,8 @@ from corpusmith.scraper.tables import Refresh
 
 
 class Summary(NamedTuple):
+    """A stored wrapper with its last refresh, or with the reason why either cannot be read."""
+
     stored: StoredWrapper
     wrapper: Wrapper | None
     last: Refresh | None

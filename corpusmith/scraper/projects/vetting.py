@@ -9,15 +9,15 @@ from corpusmith.core.urls import host_of, port_of
 from corpusmith.fetch.addresses import AddressRule
 from corpusmith.scraper.projects.folder import StoredWrapper
 from corpusmith.scraper.rules.elements import Start, Wrapper
-from corpusmith.scraper.rules.outline import own_origins
-from corpusmith.scraper.rules.reading import read_wrapper
+from corpusmith.scraper.rules.templates import own_origins
+from corpusmith.scraper.rules.xml import read_wrapper
 from corpusmith.scraper.running.runner import starts_of
 from corpusmith.settings.fetching import FetchSettings
 from corpusmith.settings.scope import StartSites
 
 
 def vetted(xml: bytes, stored: StoredWrapper, fetch_settings: FetchSettings) -> bytes:
-    """What to store. It may name an address that is not public, or a corpus, only if the stored version does."""
+    """Returns the XML to store. It may name a private address or a corpus only if the stored version does."""
     # An editor in a web page sends UTF-8, whatever the file that it began with declared.
     xml = re.sub(rb"""\A(\W*<\?xml[^>]*encoding=["'])[^"']*""", rb"\1UTF-8", xml)
     wrapper, earlier = read_wrapper(xml, stored.path.name), Wrapper()

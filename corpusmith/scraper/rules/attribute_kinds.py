@@ -21,14 +21,14 @@ _INTERVAL = r"(\d{1,6}(?:[.,]\d+)?) ?(s|sec|seconds?|m|min|minutes?|h|hours?|d|d
 
 
 def seconds_in(interval: str) -> float:
-    """Of an `Interval`."""
+    """Converts an interval such as `30m` to seconds. Raises ValueError."""
     if not (parts := re.fullmatch(_INTERVAL, interval.strip().lower())):
         raise ValueError("")
     return float(parts[1].replace(",", ".")) * _UNITS[parts[2][0]]
 
 
 def age_in(text: str) -> float:
-    """Seconds, or an interval. Raises ValueError."""
+    """Converts an interval, or a bare number of seconds, to seconds. Raises ValueError."""
     try:
         return seconds_in(f"{text}s" if text[-1:].isdigit() else text)
     except ValueError:
@@ -61,7 +61,7 @@ def _name(text: str) -> str:
 
 
 def typed(kind: Any, text: str, where: str) -> Any:
-    """A value that a user gave outside XML."""
+    """Checks and converts a value that a user gave outside XML, in `where`. Raises UsageError."""
     try:
         return read_as(kind, text)
     except ValueError as error:

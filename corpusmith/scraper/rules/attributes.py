@@ -8,6 +8,8 @@ from corpusmith.settings.kinds import Kind, kind_of
 
 
 class Attribute(NamedTuple):
+    """One XML attribute of a rule: the model's field behind it, its documentation, kind and default."""
+
     field: str
     meaning: str
     kind: Kind
@@ -17,7 +19,7 @@ class Attribute(NamedTuple):
 
 @cache
 def attributes_of(rule: type[Rule]) -> dict[str, Attribute]:
-    """By their names in XML. What says which element it is comes first."""
+    """Returns a rule's attributes by their XML names, with `name` and those of the target first."""
     names = sorted(
         rule.model_fields, key=lambda name: (name != "name", name not in Target.model_fields or rule is Find)
     )

@@ -1,4 +1,4 @@
-"""Mistakes that no single attribute shows."""
+"""Checks a whole wrapper for the mistakes that no single attribute shows."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from corpusmith.scraper.rules.templates import filled_url, names_in
 
 MOST_STARTS = 1_000_000
 _Mistake = tuple[Rule, str]
-_NEED_A_TARGET = (rules.Record, rules.Next, rules.Fill, rules.Click)
+_NEED_A_TARGET = (rules.RecordRule, rules.Next, rules.Fill, rules.Click)
 
 
 def mistakes_of(wrapper: Wrapper) -> Iterator[_Mistake]:
@@ -64,7 +64,7 @@ def _of_start(start: rules.Start, parameters: set[str]) -> Iterator[_Mistake]:
 def _of_steps(
     parent: Rule, names: set[str], records: list[str], fields: dict[tuple[str, str], rules.Field]
 ) -> Iterator[_Mistake]:
-    """`names` grows by each field, for the steps after it."""
+    """`names` is what templates may use. Each field adds its name, for the steps after it."""
     for single in (rules.Next, rules.Else):
         if len(found := parent.all_of(single)) > 1:
             yield found[1], f"<{parent.tag()}> may hold only one <{single.tag()}>"
@@ -83,7 +83,7 @@ def _of_steps(
             elif (first.format, first.is_list) != (rule.format, rule.is_list):
                 yield rule, f'the field "{rule.name}" has another type in line {first.source_line}'
             names.add(rule.name)
-        if isinstance(rule, rules.Record):
+        if isinstance(rule, rules.RecordRule):
             if rule.name in records:
                 yield rule, f'"{rule.name}" is the name of what lies around this record. Choose another'
             if not any(isinstance(inner, rules.Field) for inner in rule.descendants()):

@@ -1,6 +1,6 @@
 """Every element of a wrapper, declared once. The reader, the writer, the XSD and the reference page derive from this.
 
-A class's docstring and its attributes' are what users read.
+The docstrings of the elements and their attributes are the text of that XSD and page.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.locator import Locator, read_path
 from corpusmith.scraper.rules import attribute_kinds as own
 from corpusmith.scraper.values import Format, ValueType
-from corpusmith.settings import kinds as kinds
+from corpusmith.settings import kinds
 
 VERSION = 1
 PAGE = own.PAGE
@@ -22,6 +22,8 @@ _Rule = TypeVar("_Rule", bound="Rule")
 
 
 class Rule(BaseModel):
+    """The immutable base of all elements: fields are XML attributes, and `holds` names the allowed children."""
+
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
@@ -37,13 +39,13 @@ class Rule(BaseModel):
 
     @classmethod
     def tag(cls) -> str:
-        return cls.__name__.lower()
+        return cls.__name__.removesuffix("Rule").lower()
 
     def all_of(self, kind: type[_Rule]) -> list[_Rule]:
         return [child for child in self.children if isinstance(child, kind)]
 
     def changed(self, **changes: object) -> Self:
-        """`model_copy` would keep what is cached."""
+        """Returns a checked copy with these changes. `model_copy` would keep stale cached properties."""
         return self.model_validate({name: getattr(self, name) for name in type(self).model_fields} | changes)
 
     def descendants(self) -> Iterator["Rule"]:
@@ -52,7 +54,7 @@ class Rule(BaseModel):
             yield from child.descendants()
 
     def __str__(self) -> str:
-        return f"<{self.tag()}>" + f" in line {self.source_line}" * bool(self.source_line)
+        return f"<{self.tag()}> in line {self.source_line}" if self.source_line else f"<{self.tag()}>"
 
 
 class Unlike(Rule):
@@ -105,11 +107,13 @@ class Find(Rule):
 
 
 def locators_of(finds: list[Find]) -> list[tuple[Locator, bool]]:
-    """Each with whether all its matches are wanted."""
+    """Returns each find's locator, and whether all its matches are wanted."""
     return [(find.locator, find.all) for find in finds]
 
 
 class Target(Rule):
+    """The base of rules that address elements of a page: by `css`, by `text` or by learnt `find` children."""
+
     holds: ClassVar[tuple[str, ...]] = ("find",)
     css: own.Selector | None = None
     """A CSS selector."""
@@ -176,7 +180,7 @@ class Field(Target):
         return self.list or bool(self.split)
 
 
-class Record(Target):
+class RecordRule(Target):
     """Runs its steps for each match, which gives one row. A record inside another repeats the fields before it."""
 
     holds = ("find", *STEPS)
@@ -352,7 +356,7 @@ class Wrapper(Rule):
 
 def _has_own_fields(rule: Rule) -> bool:
     return any(
-        isinstance(one, Field) or (not isinstance(one, Record) and _has_own_fields(one)) for one in rule.children
+        isinstance(one, Field) or (not isinstance(one, RecordRule) and _has_own_fields(one)) for one in rule.children
     )
 
 
@@ -360,7 +364,7 @@ ELEMENTS: dict[str, type[Rule]] = {
     rule.tag(): rule
     for rule in (
         *(Wrapper, Parameter, Start, Range, List, Item),
-        *(Field, Record, Pages, Next, Follow, If, Else, Skip, Open, Fill, Submit, Click, Wait),
+        *(Field, RecordRule, Pages, Next, Follow, If, Else, Skip, Open, Fill, Submit, Click, Wait),
         *(Find, Unlike),
     )
 }

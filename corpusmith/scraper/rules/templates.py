@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from corpusmith.core.urls import normalise, origin_of, with_fragment
+from corpusmith.scraper.rules.elements import Follow, Open, Start, Wrapper
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -18,18 +19,24 @@ def filled(template: str, values: Mapping[str, str]) -> str:
 
 
 def filled_url(template: str, values: Mapping[str, str], base: str | None = None) -> str | None:
-    """A value stays one part of the URL, unless it is the whole of it. None if that makes no http(s) URL."""
+    """Fills a URL template, quoting each value unless it is the whole URL. None if the result is no http(s) URL."""
     if not PLACEHOLDER.fullmatch(template):
         values = {name: quote(values.get(name, ""), safe="", errors="replace") for name in names_in(template)}
     return with_fragment(url, base) if (url := filled(template, values)) else None
 
 
 def literal_origin(template: str) -> str | None:
-    """The origin, unless a value could change it."""
+    """Returns a URL template's origin, or None if a placeholder could change it."""
     authority = re.match(r"(?i)https?://[^/?#{}]+(?=[/?#]|$)", template)
     return origin_of(url) if authority and (url := normalise(authority[0])) else None
 
 
 def as_template(url: str) -> str:
-    """One that means just this URL."""
+    """Escapes a URL's braces, so that they are not read as placeholders."""
     return url.replace("{", "%7B").replace("}", "%7D")
+
+
+def own_origins(wrapper: Wrapper) -> set[str]:
+    """Returns the origins that the wrapper spells out. Like a crawl's start URLs, they may be private addresses."""
+    templates = (rule.url for rule in wrapper.descendants() if isinstance(rule, Start | Open | Follow))
+    return set(filter(None, map(literal_origin, templates)))

@@ -9,7 +9,7 @@ from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import CONTROLS
 
 NOT_DONE = "step-not-done"
-"""The outcome of a step that the page does not allow. Its detail says all."""
+"""The outcome of a step that the page does not allow. Its detail is the whole message."""
 _BUTTONS = ("submit", "image", "button", "reset")
 Filled = dict[Element, str | None]
 """What the user changed: a text or an option's value, or None for a box that is cleared."""
@@ -47,18 +47,18 @@ def fill(filled: Filled, control: Element, value: str) -> None:
 
 
 def option_value(select: Element, wanted: str) -> str:
-    """Of the option with this value, or else this label. Raises PageError."""
+    """Returns the value of the option with this value, or else with this label. Raises PageError."""
     options = select.select("option")
     for way in (_value_of, lambda option: option.text):
         for option in options:
             if plain_label(way(option)) == plain_label(wanted):
                 return _value_of(option)
-    offered = ", ".join(option.text for option in options[:10]) + ", …" * (len(options) > 10)
+    offered = ", ".join(option.text for option in options[:10]) + (", …" if len(options) > 10 else "")
     raise PageError(NOT_DONE, f'there is no option "{wanted}", only {offered}')
 
 
 def submission(filled: Filled, target: Element) -> tuple[str, bytes | None]:
-    """The URL, and the body if it is a POST. The target is a form, its button or a control. Raises PageError."""
+    """Returns the URL, and the body of a POST, for a form, its button or one of its controls. Raises PageError."""
     if (form := form_of(target)) is None:
         raise PageError(NOT_DONE, 'it is in no form. If a script sends it, the wrapper needs runtime="browser"')
     controls = [one for one in form.page.root.select(f"{CONTROLS}, button") if _belongs(one, form)]
@@ -94,9 +94,9 @@ def _pairs(control: Element, filled: Mapping[Element, str | None], button: Eleme
     elif control.tag == "textarea":
         values = [control.node.text()]
     elif kind in ("checkbox", "radio"):
-        values = [control.get("value") or "on"] * ("checked" in control.attributes)
+        values = [control.get("value") or "on"] if "checked" in control.attributes else []
     else:
-        values = [control.get("value")] * (kind not in _BUTTONS or control is button)
+        values = [control.get("value")] if kind not in _BUTTONS or control is button else []
     yield from ((name, value) for value in values if name and value is not None)
 
 

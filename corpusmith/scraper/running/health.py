@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from corpusmith.scraper.rules.outline import Kind
-from corpusmith.scraper.running.rows import Row
+from corpusmith.scraper.running.rows import RecordKind, Row
 
 _MOST_WARNINGS = 20
 _USUALLY = 0.5
 
 
-class Health:
-    def __init__(self, kinds: Mapping[str, Kind]) -> None:
+class WrapperHealth:
+    """Counts a run's pages, rows and filled fields, collects its warnings, and says whether the run failed."""
+
+    def __init__(self, kinds: Mapping[str, RecordKind]) -> None:
         self.pages = self.details = self.failed_details = 0
         self.rows = Counter[str]()
         self._filled = {name: dict.fromkeys(kind.own_fields, 0) for name, kind in kinds.items()}
@@ -23,7 +24,8 @@ class Health:
         self.rows[row.kind] += 1
         filled = self._filled[row.kind]
         for name in filled:
-            filled[name] += bool(row.values[name])
+            if row.values[name]:
+                filled[name] += 1
 
     def warn(self, text: str) -> None:
         if len(self._warnings) < _MOST_WARNINGS:
@@ -32,7 +34,7 @@ class Health:
             self._more_warnings += 1
 
     def note_early_end(self, text: str) -> None:
-        """Some lists always end so. On others it is a block that looks like a page."""
+        """Notes that a list ended on a missing or empty page. That is normal on some sites, and a ban on others."""
         self._ends_early = True
         self.warn(text)
 
@@ -44,20 +46,19 @@ class Health:
             f'The field "{name}" matches nothing.' if self.rows[kind] else f'The record "{kind}" matches nothing.'
             for kind, name in self._empty_fields()
         ]
-        return [*dict.fromkeys(empty if self.rows else ()), *self.troubles()]
+        return [*dict.fromkeys(empty if self.rows else ()), *self.run_warnings()]
 
-    def troubles(self) -> list[str]:
-        """What went wrong on the way."""
-        return [*self._warnings, *[f"There are {self._more_warnings:,} more warnings."] * bool(self._more_warnings)]
+    def run_warnings(self) -> list[str]:
+        """Returns the warnings raised during the run, without those about empty fields."""
+        more = [f"There are {self._more_warnings:,} more warnings."] if self._more_warnings else []
+        return [*self._warnings, *more]
 
     def failure(self, earlier: Mapping[str, Any] | None, *, may_be_empty: bool) -> str:
-        """Why the result must not replace the `earlier` one, which is what `as_json` gave for it."""
+        """Returns why the run failed, or "". `earlier` is the `as_json` of the last good run."""
         if not self.rows:
-            return (
-                ""
-                if may_be_empty and self.pages
-                else f"The wrapper {'has stopped matching: it ' * bool(earlier)}finds nothing."
-            )
+            if may_be_empty and self.pages:
+                return ""
+            return "The wrapper has stopped matching: it finds nothing." if earlier else "The wrapper finds nothing."
         if 2 * self.failed_details > self.details:
             return f"{self.failed_details:,} of {self.details:,} detail pages could not be read."
         if not earlier:

@@ -7,7 +7,7 @@ from itertools import takewhile
 import regex
 
 from corpusmith.core.urls import path_of
-from corpusmith.scraper.locating.page import Element, Page
+from corpusmith.scraper.locating.page import Element, HtmlPage
 from corpusmith.scraper.locating.targets import CLICKABLE, link_of, names_of
 
 _ARROWS = (*"›>→❯▶►⟩»", ">>", "››")
@@ -37,8 +37,8 @@ _NUMBERS = re.compile(r"(\d{1,6})(?: ?[-–] ?\d{1,6})?")
 _LONGEST_LABEL, _PAGER_LEVELS = 40, 3
 
 
-def next_control(page: Page, in_records: Container[Element] = ()) -> Element | None:
-    """The surest sign wins. A control inside a record, such as its "show more", is not the page's."""
+def next_control(page: HtmlPage, in_records: Container[Element] = ()) -> Element | None:
+    """Tries the signs of a "next" control from the surest down. Those inside records, like "show more", are ignored."""
     controls = [
         control
         for control in page.root.select(CLICKABLE)
@@ -72,7 +72,7 @@ def is_usable(control: Element) -> bool:
 
 
 def may_be_inert(control: Element) -> bool:
-    """The last page often keeps a "next" that leads nowhere. A script would need something to go by."""
+    """Whether a "next" link has no hook for a script. A list's last page often keeps one that does nothing."""
     return control.tag == "a" and not any(name == "onclick" or name.startswith("data-") for name in control.attributes)
 
 
@@ -97,7 +97,7 @@ def _follows(control: Element, in_records: Container[Element]) -> bool:
 
 
 def _by_number(controls: list[Element]) -> Iterator[Element]:
-    """The number after the one that is marked as current, or is no link."""
+    """Yields the page numbers that follow the current one, which is highlighted or is no link."""
     for control in controls:
         if (numbers := _NUMBERS.fullmatch(control.text)) and not _is_current(control):
             wrapping = takewhile(lambda one: one.text == control.text, control.upwards())  # noqa: B023

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class ColumnKind(StrEnum):
+    """The type of a column's values, which each database maps to an SQL type."""
+
     TEXT = "text"
     INTEGER = "integer"
     """Exact to 64 bits. It also takes a fraction, as a column is typed by its first values."""
@@ -17,6 +19,8 @@ class ColumnKind(StrEnum):
 
 
 class Column(NamedTuple):
+    """A column's name as the user gave it, and its type."""
+
     name: str
     kind: ColumnKind
 

@@ -28,6 +28,8 @@ _OF_WRAPPER = "wrapper_id = (SELECT id FROM corpusmith_wrappers WHERE digest = ?
 
 
 class Tables:
+    """Stores and reads the refreshes of one project's wrappers, with their rows."""
+
     def __init__(self, connection: Connection, project: str) -> None:
         self._connection = connection
         self._project = project
@@ -41,7 +43,7 @@ class Tables:
         started: datetime,
         health: Mapping[str, Any],
     ) -> Refresh:
-        """All of the rows or, wherever it is interrupted, none."""
+        """Stores the spool's rows as a new refresh: all of them or, if it is interrupted, none."""
         return await self._add_refresh(wrapper, parameters, layout, spool, started, "", health)
 
     async def note_failure(
@@ -51,14 +53,14 @@ class Tables:
         return await self._add_refresh(wrapper, parameters, {}, None, started, error, health)
 
     async def refreshes(self, wrapper: str, most: int = 50, before: int | None = None) -> list[Refresh]:
-        """The newest first. `before` is a refresh's number."""
+        """Returns the newest first, optionally only those numbered below `before`."""
         return await self._select(wrapper, {} if before is None else {"number < ?": _bounded(before)}, most)
 
     async def refresh(self, wrapper: str, number: int) -> Refresh | None:
         return next(iter(await self._select(wrapper, {"number = ?": _bounded(number)}, 1)), None)
 
     async def last(self, wrapper: str, parameters: Mapping[str, str] | None = None, *, good: bool) -> Refresh | None:
-        """With any parameters if none are given. Unless it must be `good`, it may have failed."""
+        """Returns the newest refresh: with these parameters if any are given, and a successful one if `good`."""
         conditions: dict[str, Value] = {"is_latest = ?": 1} if good else {}
         if parameters is not None:
             conditions["parameters_digest = ?"] = digest(parameters)
@@ -67,7 +69,7 @@ class Tables:
     async def rows(
         self, wrapper: str, refresh: Refresh, kind: str, start: int = 0, most: int | None = None
     ) -> AsyncIterator[tuple[Value, ...]]:
-        """In the order of the refresh's own layout, leaving out the first `start`."""
+        """Yields rows with the columns of the refresh's own layout, skipping the first `start`."""
         if not (content := refresh.contents.get(kind)):
             raise UsageError(f"Refresh {refresh.number} of the wrapper {wrapper!r} has no records named {kind!r}.")
         start = max(0, start)
@@ -129,7 +131,7 @@ class Tables:
 
         async def add(database: Database) -> Refresh:
             nonlocal made
-            wrapper_id = await self._enter(database, wrapper)
+            wrapper_id = await self._register(database, wrapper)
             contents = await self._fit(database, wrapper_id, wrapper, layout, spool) if spool else {}
             async with transaction(database):
                 sql = f"SELECT last_number FROM corpusmith_wrappers WHERE id = ? {database.for_update}"
@@ -169,7 +171,7 @@ class Tables:
         found = await database.run("SELECT id FROM corpusmith_wrappers WHERE digest = ?", [self._digest(wrapper)])
         return found[0][0] if found else None
 
-    async def _enter(self, database: Database, wrapper: str) -> int:
+    async def _register(self, database: Database, wrapper: str) -> int:
         while not (wrapper_id := await self._find(database, wrapper)):
             row = self._digest(wrapper), storable(self._project), storable(wrapper), 0
             await database.insert("corpusmith_wrappers", "digest, project, name, last_number", [row])

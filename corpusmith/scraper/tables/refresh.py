@@ -23,6 +23,8 @@ class Content(NamedTuple):
 
 
 class Refresh(NamedTuple):
+    """One stored run of a wrapper: its number, times, parameters and health, and its tables or its error."""
+
     number: int
     started: str
     ended: str
@@ -69,7 +71,7 @@ def digest(names: Mapping[str, str]) -> str:
 
 
 def storable(text: str) -> str:
-    """Without the surrogates that stand for undecodable bytes in a command's arguments."""
+    """Replaces the surrogates that stand for undecodable bytes in a command's arguments."""
     return text.encode(errors="replace").decode()
 
 

@@ -13,7 +13,7 @@ from corpusmith.scraper.tables.layout import Value
 
 
 class RowSpool:
-    """In `folder`, or with the system's temporary files. Its file has no name, so no crash leaves it behind."""
+    """Buffers rows in a temporary file in `folder`. The file has no name, so no crash leaves it behind."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.counts: Counter[str] = Counter()
@@ -46,7 +46,7 @@ class RowSpool:
         self.largest_row = max(self.largest_row, len(line))
 
     def read(self) -> Iterator[tuple[str, list[Value], int]]:
-        """Each row's kind, values and size. For when all have been added."""
+        """Yields each row's kind, values and size. Call it after the last `add`."""
         try:
             self._file.seek(0)
             for line in self._file:

@@ -15,9 +15,9 @@ _YEAR, _DAY, _NAME = r"(?P<year>[12]\d{3})", r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?
 _SHAPES = [
     re.compile(rf"(?<![\w./-]){shape}(?![-/.:]?\d|[^\WT])", re.IGNORECASE)
     for shape in (
-        rf"{_YEAR}(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_DAY}",
-        rf"(?P<first>\d\d?)(?P<mark>[./-]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}",
-        r"(?P<first>\d\d?(?=/)|\d\d)(?P<mark>[./-])(?P<second>\d\d?(?=/)|\d\d)(?P=mark)(?P<year>\d\d)",
+        rf"{_YEAR}(?P<sep>[./-]) ?(?P<month>\d\d?)(?P=sep) ?{_DAY}",
+        rf"(?P<first>\d\d?)(?P<sep>[./-]) ?(?P<second>\d\d?)(?P=sep) ?{_YEAR}",
+        r"(?P<first>\d\d?(?=/)|\d\d)(?P<sep>[./-])(?P<second>\d\d?(?=/)|\d\d)(?P=sep)(?P<year>\d\d)",
         rf"{_DAY}\.?[ /-]?(?:of |de )?{_NAME}\.?,?[ /-]?(?:de )?{_YEAR}",
         rf"{_DAY}-{_NAME}-(?P<year>\d\d)",
         rf"{_NAME}\.?[ -]{_DAY}(?: ?, ?|[ -]){_YEAR}",
@@ -36,13 +36,15 @@ _LAST_WORD = re.compile(r"(?<!\w)([^\W\d]+)\.?,? $")
 
 
 class WrittenDate(NamedTuple):
+    """A date found in a text, with each day that it could mean."""
+
     readings: dict[str, date]
     """By order, where day and month are numbers before the year. Otherwise the only one, under an empty key."""
     match: re.Match[str]
 
     @property
     def usual_order(self) -> str:
-        return "DMY" if self.match.groupdict().get("mark") == "." else ""
+        return "DMY" if self.match.groupdict().get("sep") == "." else ""
 
     @property
     def is_whole_text(self) -> bool:
@@ -86,7 +88,7 @@ def _days(match: re.Match[str], language: str) -> dict[str, date]:
 
 
 def _month(name: str, language: str) -> int:
-    """0 for any other word. English needs no library, which is slow to load."""
+    """Returns a month's number, or 0 for any other word. English is tried first, as dateparser is slow to load."""
     english = (number for number, month in enumerate(_MONTHS.split(), 1) if name in (month, month[:3]))
     return next(english, 0) or _names(_MONTHS, language).get(name, 0)
 

@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from corpusmith.scraper.values.amounts import amounts_in
+from corpusmith.scraper.values.amounts import amounts_in, number_of, readings
 from corpusmith.scraper.values.dates import dates_in
 from corpusmith.scraper.values.formats import QUANTITIES, Format, ValueType
-from corpusmith.scraper.values.numerals import number_of, readings
 from corpusmith.scraper.values.parsing import LONGEST_TEXT, amounts_of
 from corpusmith.scraper.values.wording import ANSWERS, tidy
 
@@ -23,7 +22,7 @@ _MONTH_FIRST = re.compile(r"en$|en-ph|\w+-us")
 
 
 def detect(texts: Sequence[str], language: str = "", type: ValueType | None = None) -> Format:
-    """`language` is the page's, and settles what the values leave open. A given `type` is kept."""
+    """Returns a column's format. The page's `language` settles what the values leave open; a given `type` is kept."""
     texts = [text for text in map(tidy, texts) if not _BLANK.fullmatch(text)]
     language = language.strip().lower().replace("_", "-")
     spoken = language.partition("-")[0]
@@ -31,7 +30,7 @@ def detect(texts: Sequence[str], language: str = "", type: ValueType | None = No
     texts = [text for text in texts if len(text) <= LONGEST_TEXT]
     if type is ValueType.DATE:
         has_names = any("name" in one.match.groupdict() for text in texts for one in dates_in(text, spoken))
-        return Format(type, order=_order(texts, language), language=spoken * (has_names and spoken != "en"))
+        return Format(type, order=_order(texts, language), language=spoken if has_names and spoken != "en" else "")
     if type not in (ValueType.INTEGER, ValueType.NUMBER, *QUANTITIES):
         return Format(type)
     found = Format(type, decimal=_decimal(texts, language, type))
@@ -42,7 +41,7 @@ def detect(texts: Sequence[str], language: str = "", type: ValueType | None = No
 
 def _type_of_column(texts: list[str], language: str) -> ValueType:
     for type, count in Counter(_type_of(text, language) for text in texts).most_common(1):
-        # One postcode that starts with a zero gives away the others.
+        # One leading zero shows that the column holds codes, such as postcodes.
         are_codes = type is ValueType.NUMBER and any(map(_LEADING_ZERO.fullmatch, texts))
         if count >= _CLEAR_SHARE * len(texts) and not are_codes:
             return type
@@ -80,7 +79,7 @@ def _decimal(texts: list[str], language: str, type: ValueType) -> str:
         return shown
     if language and not _DECIMAL_POINT.match(language):
         return ","
-    # Many pages keep their template's `lang="en"`, and `1.250 Kč` is still no small change.
+    # Many pages keep their template's `lang="en"`, but `1.250 Kč` on them still means 1250.
     is_local = type is not ValueType.PRICE or all(amount.unit in ("$", "USD", "GBP") for amount in amounts)
     return "." if language and is_local else ""
 

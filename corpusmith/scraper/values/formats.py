@@ -7,6 +7,8 @@ from corpusmith.scraper.tables.layout import ColumnKind
 
 
 class ValueType(StrEnum):
+    """The type of a field, which decides the typed columns that are stored beside its text."""
+
     TEXT = "text"
     INTEGER = "integer"
     NUMBER = "number"
@@ -20,6 +22,8 @@ class ValueType(StrEnum):
 
 
 class Format(NamedTuple):
+    """A field's type, with the conventions needed to parse its values."""
+
     type: ValueType = ValueType.TEXT
     decimal: str = ""
     """The decimal mark, `,` or `.`, if known. It decides what `1,250` is."""

@@ -1,10 +1,9 @@
 """From a field's text to its typed parts."""
 
 from corpusmith.scraper.tables.layout import Value
-from corpusmith.scraper.values.amounts import Amount, amounts_in
+from corpusmith.scraper.values.amounts import Amount, amounts_in, number_of
 from corpusmith.scraper.values.dates import dates_in
 from corpusmith.scraper.values.formats import QUANTITIES, Format, ValueType, parts_of
-from corpusmith.scraper.values.numerals import number_of
 from corpusmith.scraper.values.wording import answers_in, tidy
 
 LONGEST_TEXT = 2000

@@ -28,11 +28,12 @@ _ANSWER = re.compile(rf"(?<![\w/])({'|'.join(ANSWERS)})(?= ?(?:$|[,;!(]|\.(?! ?\
 
 
 def tidy(text: str) -> str:
-    """With one spelling of spaces, hyphens and apostrophes."""
+    """Normalises spaces, hyphens and apostrophes."""
     return " ".join(unicodedata.normalize("NFC", text).replace("− ", "−").translate(_PLAIN).split())
 
 
 def only_qualify(before: str, after: str) -> bool:
+    """Whether the words around a value only qualify it, as `from` and `per month` do."""
     return bool(_BEFORE.fullmatch(before.strip()) and _AFTER.fullmatch(after.strip()))
 
 

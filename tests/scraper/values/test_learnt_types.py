@@ -2,7 +2,7 @@
 
 import asyncio
 
-from corpusmith.scraper.rules.outline import kinds_of
+from corpusmith.scraper.running.rows import kinds_of
 from corpusmith.scraper.running.runner import rows_on
 from tests.support.wrappers import learnt, page_of
 

@@ -1,6 +1,7 @@
-"""Reads a wrapper's XML, and reports all its mistakes at once."""
+"""Reads and writes a wrapper's XML. Reading reports all mistakes at once."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,16 @@ from lxml import etree
 from pydantic import ValidationError
 
 from corpusmith.core.errors import UsageError
-from corpusmith.core.xml_file import holds_text, mistakes_in, name_of, parse_xml, xml_bytes
-from corpusmith.scraper.rules.attributes import attributes_of
+from corpusmith.core.xml_file import holds_text, mistakes_in, name_of, parse_xml, serialised, xml_bytes
+from corpusmith.scraper.rules.attributes import attributes_of, text_of
 from corpusmith.scraper.rules.checks import mistakes_of
 from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Rule, Wrapper
 
 _MOST_DEPTH, _MOST_SHOWN = 30, 50
-# Spaces mean something in these.
+# Attributes whose leading and trailing spaces are kept.
 _VERBATIM = ("value", "default", "pattern", "match", "matches", "split")
 _Mistakes = list[tuple[int, str]]
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def load_wrapper(path: Path) -> Wrapper:
@@ -48,8 +50,9 @@ def _rule(node: etree._Element, kind: type[Rule], mistakes: _Mistakes, depth: in
         elif not given.startswith("{"):  # such as xsi:noNamespaceSchemaLocation
             mistakes.append((line, f'<{tag}> has no attribute "{given}"{_nearest(name, known, "{}")}'))
     if holds_text(node):
-        example = f', as in <{tag} {next((name for name in known if known[name].is_required), [*known, ""][0])}="...">'
-        mistakes.append((line, f"<{tag}> holds text. Values go in attributes{example * bool(known)}"))
+        usual = [name for name in known if known[name].is_required] or list(known)
+        example = f', as in <{tag} {usual[0]}="...">' if usual else ""
+        mistakes.append((line, f"<{tag}> holds text. Values go in attributes{example}"))
     children = []
     for child in node:
         if (name := name_of(child).lower()) not in kind.holds:
@@ -75,3 +78,18 @@ def _rule(node: etree._Element, kind: type[Rule], mistakes: _Mistakes, depth: in
 def _nearest(name: str, known: Iterable[str], form: str) -> str:
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
     return f". The nearest known name is {form.format(nearest[0])}" if nearest and nearest[0] != name else ""
+
+
+def xml_of(wrapper: Wrapper) -> bytes:
+    xml = serialised(_node(wrapper))
+    # XML allows a bare > in attributes, and paths read better with it.
+    return xml.replace(b" &gt; ", b" > ")
+
+
+def _node(rule: Rule) -> etree._Element:
+    node = etree.Element(rule.tag())
+    for name, attribute in attributes_of(type(rule)).items():
+        if (value := getattr(rule, attribute.field)) != attribute.default or name == "version":
+            node.set(name, _NOT_IN_XML.sub("", text_of(value)))
+    node.extend(map(_node, rule.children))
+    return node

@@ -1,4 +1,4 @@
-"""Where a wrapper's steps happen. Every method raises PageError."""
+"""Drivers load pages and act on them for a wrapper, by plain HTTP or in a browser."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from corpusmith.core.outcomes import may_pass
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import as_requested, host_of
 from corpusmith.fetch.rendering.marks import NUMBER
-from corpusmith.scraper.locating.page import Element, Page
+from corpusmith.scraper.locating.page import Element, HtmlPage
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.running import forms
 from corpusmith.scraper.running.forms import NOT_DONE
@@ -23,11 +23,15 @@ _RETRY_SECONDS = (0.5, 2)
 
 
 class Load(Protocol):
-    def __call__(self, url: str, form: bytes | None, referer: str, /) -> Awaitable[Page]: ...
+    """Fetches and parses a URL, by POST if there is a `form`. Raises PageError."""
+
+    def __call__(self, url: str, form: bytes | None, referer: str, /) -> Awaitable[HtmlPage]: ...
 
 
-class Window(ABC):
-    page: Page
+class Driver(ABC):
+    """Holds a current page, and changes it by opening, clicking, filling and submitting. Each may raise PageError."""
+
+    page: HtmlPage
     """A new object after whatever may have changed it."""
     runs_scripts = False
 
@@ -44,22 +48,22 @@ class Window(ABC):
     async def submit(self, target: Element) -> None: ...
 
     @abstractmethod
-    async def return_to(self, page: Page) -> None:
-        """To a page that a click has left."""
+    async def return_to(self, page: HtmlPage) -> None:
+        """Goes back to a page that a click has left."""
 
     @abstractmethod
-    def beside(self) -> AbstractAsyncContextManager["Window"]:
-        """Another window with the same cookies."""
+    def fork(self) -> AbstractAsyncContextManager["Driver"]:
+        """Opens another driver with the same cookies."""
 
     async def pause(self, seconds: float) -> None:  # noqa: B027
-        """Without scripts, nothing changes by waiting."""
+        """Waits for the page's scripts. A driver that runs none returns at once."""
 
-    def troubles(self, *, with_other_sites: bool = False) -> list[str]:
-        """The page's own requests that failed. Most to other sites are for adverts and counters."""
+    def failed_requests(self, *, with_other_sites: bool = False) -> list[str]:
+        """Describes the page's own requests that failed. Most of those to other sites are adverts and trackers."""
         return []
 
 
-async def patiently(attempt: Callable[[], Awaitable[None]]) -> None:
+async def _with_retries(attempt: Callable[[], Awaitable[None]]) -> None:
     for seconds in _RETRY_SECONDS:
         try:
             return await attempt()
@@ -70,8 +74,8 @@ async def patiently(attempt: Callable[[], Awaitable[None]]) -> None:
     return await attempt()
 
 
-class PlainWindow(Window):
-    """Runs no scripts."""
+class HttpDriver(Driver):
+    """A driver that follows links and sends forms through `load`, and runs no scripts."""
 
     def __init__(self, load: Load, referer: str = "") -> None:
         self._load, self._referer = load, referer
@@ -83,7 +87,7 @@ class PlainWindow(Window):
 
         if not (requested := as_requested(url) or ""):
             raise PageError(NOT_DONE, f"{url[:200] or 'it'} is no web address")
-        await patiently(attempt)
+        await _with_retries(attempt)
         self._referer, self._filled = self.page.url, {}
 
     async def click(self, element: Element) -> None:
@@ -101,32 +105,34 @@ class PlainWindow(Window):
     async def submit(self, target: Element) -> None:
         await self.open(*forms.submission(self._filled, target))
 
-    async def return_to(self, page: Page) -> None:
+    async def return_to(self, page: HtmlPage) -> None:
         self.page, self._referer = page, page.url
 
     @asynccontextmanager
-    async def beside(self) -> AsyncIterator[Window]:
-        yield PlainWindow(self._load, self._referer)
+    async def fork(self) -> AsyncIterator[Driver]:
+        yield HttpDriver(self._load, self._referer)
 
 
-async def _load_nothing(url: str, *_: object) -> Page:
+async def _load_nothing(url: str, *_: object) -> HtmlPage:
     raise PageError(NOT_DONE, f"{url[:200]} is not at hand")
 
 
-def showing(page: Page, load: Load = _load_nothing) -> Window:
-    window = PlainWindow(load, page.url)
-    window.page = page
-    return window
+def driver_on(page: HtmlPage, load: Load = _load_nothing) -> Driver:
+    driver = HttpDriver(load, page.url)
+    driver.page = page
+    return driver
 
 
-class BrowserWindow(Window):
+class BrowserDriver(Driver):
+    """A driver for a browser's tab, which takes a new snapshot after each action."""
+
     runs_scripts = True
 
     def __init__(self, tab: "Tab") -> None:
         self._tab = tab
 
     async def open(self, url: str) -> None:
-        await patiently(lambda: self._do(self._tab.open(url)))
+        await _with_retries(lambda: self._do(self._tab.open(url)))
 
     async def click(self, element: Element) -> None:
         if element.tag == "link":
@@ -141,26 +147,26 @@ class BrowserWindow(Window):
     async def submit(self, target: Element) -> None:
         await self._do(self._tab.submit(int(target.get(NUMBER))))
 
-    async def return_to(self, page: Page) -> None:
+    async def return_to(self, page: HtmlPage) -> None:
         if self.page.url != page.url:
             await self._do(self._tab.back())
 
     @asynccontextmanager
-    async def beside(self) -> AsyncIterator[Window]:
+    async def fork(self) -> AsyncIterator[Driver]:
         async with self._tab.beside() as tab:
-            yield BrowserWindow(tab)
+            yield BrowserDriver(tab)
 
     async def pause(self, seconds: float) -> None:
         await self._do(self._tab.pause(seconds))
 
-    def troubles(self, *, with_other_sites: bool = False) -> list[str]:
+    def failed_requests(self, *, with_other_sites: bool = False) -> list[str]:
         site = _site_of(self.page.url)
         refused = ((url, error) for url, error in self._tab.refused if with_other_sites or _site_of(url) == site)
         return [f"{url[:200]} {error.in_words()}" for url, error in refused]
 
     async def _do(self, action: Awaitable[None]) -> None:
         await action
-        self.page = Page(*await self._tab.snapshot())
+        self.page = HtmlPage(*await self._tab.snapshot())
 
 
 def _site_of(url: str) -> str:
