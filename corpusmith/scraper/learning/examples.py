@@ -55,11 +55,8 @@ def _series(name: str, by_value: Mapping[str, Sequence[Occurrence]], known: Sequ
 
     members = max(series_among(list(by_value.values()), name), key=rank)[1]
     elements = list(dict.fromkeys(member.element for member in members))
-    cut = (
-        shared_cut([(member.element, member.value, member.cut) for member in members])
-        if members[1:]
-        else members[0].cut
-    )
+    examples = [(member.element, member.value, member.cut) for member in members]
+    cut = shared_cut(examples) if len(members) > 1 else members[0].cut
     return Pick(name, elements, cut, Repeats.WITH_OTHERS if cut.split and not elements[1:] else Repeats.AS_LIST)
 
 

@@ -69,7 +69,7 @@ class ResolvedDraft:
             for page in {other.pick.elements[0].page for other in others}:
                 if page.url != element.page.url and not relocate(element, cut, page):
                     raise UsageError("This is another kind of page. Go back, and reach it by a Detail link.")
-        self.documents = frozenset(clicked.number // NUMBERS_A_DOCUMENT for clicked in draft.fields)
+        self.documents = frozenset(click.number // NUMBERS_A_DOCUMENT for click in draft.fields)
         self.pages = PagePair(clicked[0], next(iter(detail), None) if self.link else None)
         self.url = snapshots.page(draft.steps[0].page).url if draft.steps else clicked[0].url
 
@@ -124,9 +124,8 @@ def _wanted_fields(draft: Draft, snapshots: Snapshots) -> Iterator[WantedField]:
         else:
             repeats = Repeats.NO if clicked.repeats is False else Repeats.AS_RECORDS
         record = typed(RecordName, clicked.record, "a record's name") if clicked.record else ""
-        yield WantedField(
-            clicked, Pick(name, [element], cut, repeats, clicked.type, record), list(readings), str(reads)
-        )
+        pick = Pick(name, [element], cut, repeats, clicked.type, record)
+        yield WantedField(clicked, pick, list(readings), str(reads))
 
 
 def _form_rule(step: FormStep, element: Element) -> rules.Rule:

@@ -33,16 +33,14 @@ def preview_of(resolved: ResolvedDraft, built: LearntSteps) -> Preview:
         (built.steps, built.pages.main, False),
         (built.detail_steps, built.pages.detail, True),
     ):
-        wanted_fields = {
-            wanted.pick.name: wanted for wanted in resolved.wanted_fields if wanted.clicked.on_detail == on_detail
-        }
+        by_name = {one.pick.name: one for one in resolved.wanted_fields if one.clicked.on_detail == on_detail}
         wrapper = rules.Wrapper(children=tuple(steps))
         rows = asyncio.run(rows_on(wrapper, page)) if page else []
         for record, kind in kinds_of(wrapper).items():
-            if names := [name for name in kind.own_fields if name in wanted_fields]:
+            if names := [name for name in kind.own_fields if name in by_name]:
                 own = [row for row in rows if row.kind == record]
                 preview.values.update((name, text) for row in own for name in names for text in row.texts_of(name))
-                fields = [_described(wanted_fields[name], kind.fields[name]) for name in names]
+                fields = [_described(by_name[name], kind.fields[name]) for name in names]
                 cells = [[_cell(row, kind.fields[name]) for name in names] for row in own[:_ROWS_SHOWN]]
                 table = {"record": record, "on_detail": on_detail, "fields": fields, "rows": cells, "total": len(own)}
                 preview.tables.append(table)

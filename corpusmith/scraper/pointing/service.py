@@ -39,7 +39,7 @@ class PointingService:
     """Takes the extension's snapshots and drafts, and returns previews, checks and a wrapper's XML."""
 
     def __init__(self, client: Client) -> None:
-        self._snapshots, self._own = Snapshots(), ServerFetcher(client)
+        self._snapshots, self._fetcher = Snapshots(), ServerFetcher(client)
         # Learning takes up to seconds on a large page, and a parsed page is not thread-safe.
         self._thread = ThreadPoolExecutor(1, "learning")
 
@@ -89,7 +89,7 @@ class PointingService:
         trials, errors = [], []
         for runtime in ("http", "browser"):
             try:
-                pages = await self._own.pages(resolved, runtime)
+                pages = await self._fetcher.pages(resolved, runtime)
             except CorpusmithError as error:
                 errors.append(str(error))
                 continue
@@ -114,10 +114,8 @@ def _trial(resolved: ResolvedDraft, pages: PagePair, runtime: str) -> _Trial:
 
 def _refuse_repeat(resolved: ResolvedDraft, lights: dict[str, list[int]]) -> None:
     """Refuses a field that was just clicked, and so has no name yet, if it reads what another does."""
-    *earlier, (new, reading) = (
-        (wanted.clicked, (lights.get(str(wanted.clicked.id)), wanted.pick.cut)) for wanted in resolved.wanted_fields
-    )
-    if not new.name and reading[0] and reading in [other for _, other in earlier]:
+    *earlier, (elements, cut) = ((lights.get(str(one.clicked.id)), one.pick.cut) for one in resolved.wanted_fields)
+    if not resolved.wanted_fields[-1].clicked.name and elements and (elements, cut) in earlier:
         raise UsageError("That is a field already.")
 
 

@@ -86,14 +86,12 @@ class Project:
     def tables(self) -> AbstractAsyncContextManager[Tables]:
         if not self.is_on_mysql:
             return open_tables(self.path / _SQLITE, self.name)
+        path = self.path / _MYSQL
         try:
-            return open_tables(
-                MySQLDirectives.model_validate_json((self.path / _MYSQL).read_bytes()).login(), self.name
-            )
+            login = MySQLDirectives.model_validate_json(path.read_bytes()).login()
         except ValidationError:
-            raise CorpusmithError(
-                f"{self.path / _MYSQL} is damaged. Write it anew with `wrapper add --mysql`."
-            ) from None
+            raise CorpusmithError(f"{path} is damaged. Write it anew with `wrapper add --mysql`.") from None
+        return open_tables(login, self.name)
 
     async def use_mysql(self, directives: MySQLDirectives) -> None:
         if not self.is_on_mysql and (self.path / _SQLITE).exists():

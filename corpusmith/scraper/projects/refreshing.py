@@ -59,6 +59,7 @@ async def _run(
 ) -> Refresh:
     wrapper, project = stored.load(), stored.project
     columns, earlier = Columns(kinds_of(wrapper), parameters), await _last_good(stored, parameters)
+    earlier_health = earlier.health if earlier else None
     with RowSpool(project.path) as spool:
 
         def keep(row: Row) -> None:
@@ -70,9 +71,7 @@ async def _run(
             started = datetime.now(UTC)
             try:
                 await run_wrapper(interpreter, parameters, fetch_settings, project.path)
-                error = interpreter.health.failure(
-                    earlier.health if earlier else None, may_be_empty=wrapper.may_be_empty
-                )
+                error = interpreter.health.failure(earlier_health, may_be_empty=wrapper.may_be_empty)
             except CorpusmithError as failure:
                 error = str(failure)
         health = interpreter.health.as_json()

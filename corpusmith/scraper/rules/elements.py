@@ -92,18 +92,8 @@ class Find(Rule):
     @cached_property
     def locator(self) -> Locator:
         unlike = tuple((rule.trait, rule.above) for rule in self.all_of(Unlike))
-        shape = frozenset(self.shape.split())
-        return Locator(
-            read_path(self.path),
-            self.label,
-            self.sample,
-            shape,
-            self.box,
-            self.font,
-            self.above,
-            unlike,
-            self.label_side,
-        )
+        steps, shape = read_path(self.path), frozenset(self.shape.split())
+        return Locator(steps, self.label, self.sample, shape, self.box, self.font, self.above, unlike, self.label_side)
 
 
 def locators_of(finds: list[Find]) -> list[tuple[Locator, bool]]:

@@ -11,7 +11,7 @@ from corpusmith.scraper.locating.cuts import found_by, with_cents
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import link_at, link_of
 from corpusmith.scraper.rules import elements as rules
-from corpusmith.scraper.rules.elements import PAGE, If, Rule
+from corpusmith.scraper.rules.elements import PAGE, Rule
 from corpusmith.scraper.rules.templates import filled, filled_url, names_in
 from corpusmith.scraper.running.drivers import Driver
 from corpusmith.scraper.running.forms import NOT_DONE, is_submit_button
@@ -135,18 +135,19 @@ class Interpreter:
         # A field that this record lacks must not keep the value of a page's field of the same name.
         own = self.kinds[rule.name].own_fields if rule.name in self.kinds else ()
         names = {name: text for name, text in at.names.items() if name not in own}
+
+        def is_list_back() -> bool:
+            return len(records.on(driver.page)) > indexes[-1]
+
         for index in indexes:
             page = driver.page
             values = {} if at.kind == PAGE else dict(at.values)
             await self._row(rule, _Context(driver, RecordScopeRef(records, index), rule.name, values, dict(names)))
             if driver.page is not page:
                 await self._attempt(rule, at, driver.return_to(page))
-                if not await self._until(
-                    lambda: len(records.on(driver.page)) > indexes[-1], driver, _LATE_PAGE_SECONDS
-                ):
-                    raise StepError(
-                        f"{rule} fails on {page.url[:200]}: after a click in a record, the list is shorter."
-                    )
+                if not await self._until(is_list_back, driver, _LATE_PAGE_SECONDS):
+                    cause = "after a click in a record, the list is shorter"
+                    raise StepError(f"{rule} fails on {page.url[:200]}: {cause}.")
 
     async def _pages(self, rule: rules.Pages, at: _Context) -> None:
         paging, driver = Paging(rule, at.names), at.driver
@@ -290,7 +291,7 @@ def _raise_first(rule: Rule, failures: list[str]) -> None:
         raise StepError(f"{rule} fails: {failures[0]}.")
 
 
-def _passes(rule: If, text: str, field_format: Format | None) -> bool:
+def _passes(rule: rules.If, text: str, field_format: Format | None) -> bool:
     """Whether a value passes all tests of an `<if>`. With no test, any value but an empty one does."""
     tests = []
     if rule.equals is not None:

@@ -48,9 +48,8 @@ class Row(NamedTuple):
 
     @classmethod
     def of(cls, name: str, source: str, kind: RecordKind, found: Mapping[str, Value]) -> "Row":
-        return cls(
-            name, source, {key: found.get(key) or ([] if one.is_list else "") for key, one in kind.fields.items()}
-        )
+        values = {key: found.get(key) or ([] if one.is_list else "") for key, one in kind.fields.items()}
+        return cls(name, source, values)
 
     def texts_of(self, name: str) -> list[str]:
         if not (value := self.values.get(name)):

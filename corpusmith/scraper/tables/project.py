@@ -44,13 +44,13 @@ class Tables:
         health: Mapping[str, Any],
     ) -> Refresh:
         """Stores the spool's rows as a new refresh: all of them or, if it is interrupted, none."""
-        return await self._add_refresh(wrapper, parameters, layout, spool, started, "", health)
+        return await self._add(wrapper, _unnumbered(parameters, started, "", health), layout, spool)
 
     async def note_failure(
         self, wrapper: str, parameters: Mapping[str, str], started: datetime, error: str, health: Mapping[str, Any]
     ) -> Refresh:
         error = error[:_LONGEST_ERROR] or "The refresh failed."
-        return await self._add_refresh(wrapper, parameters, {}, None, started, error, health)
+        return await self._add(wrapper, _unnumbered(parameters, started, error, health), {}, None)
 
     async def refreshes(self, wrapper: str, most: int = 50, before: int | None = None) -> list[Refresh]:
         """Returns the newest first, optionally only those numbered below `before`."""
@@ -116,16 +116,7 @@ class Tables:
                     await database.run("DELETE FROM corpusmith_refreshes WHERE wrapper_id = ?", [wrapper_id])
                 await structure.drop(database, wrapper_id)
 
-    async def _add_refresh(
-        self,
-        wrapper: str,
-        parameters: Mapping[str, str],
-        layout: Layout,
-        spool: RowSpool | None,
-        started: datetime,
-        error: str,
-        health: Mapping[str, Any],
-    ) -> Refresh:
+    async def _add(self, wrapper: str, refresh: Refresh, layout: Layout, spool: RowSpool | None) -> Refresh:
         """Waits for a server that is away. The refresh is added once, even if the answer to its COMMIT is lost."""
         made: Refresh | None = None
 
@@ -139,7 +130,7 @@ class Tables:
                     number = await _next_number(database, wrapper_id)
                     if spool:
                         await rows.write(database, number, contents, spool)
-                    made = await _record(database, wrapper_id, number, parameters, started, error, health, contents)
+                    made = await _record(database, wrapper_id, refresh._replace(number=number, contents=contents))
             return made
 
         return await self._connection.retrying(add)
@@ -196,28 +187,22 @@ async def _next_number(database: Database, wrapper_id: int) -> int:
     return int(number)
 
 
-async def _record(
-    database: Database,
-    wrapper_id: int,
-    number: int,
-    parameters: Mapping[str, str],
-    started: datetime,
-    error: str,
-    health: Mapping[str, Any],
-    contents: dict[str, Content],
-) -> Refresh:
-    times = timestamp(started), timestamp(datetime.now(UTC))
-    row = to_row(Refresh(number, *times, dict(parameters), error, dict(health), contents))
-    key = wrapper_id, digest(parameters)
+def _unnumbered(parameters: Mapping[str, str], started: datetime, error: str, health: Mapping[str, Any]) -> Refresh:
+    return Refresh(0, timestamp(started), "", dict(parameters), error, dict(health), {})
+
+
+async def _record(database: Database, wrapper_id: int, refresh: Refresh) -> Refresh:
+    row = to_row(refresh._replace(ended=timestamp(datetime.now(UTC))))
+    key = wrapper_id, digest(refresh.parameters)
     await lock_catalog(database)
-    if not error:
+    if not refresh.error:
         await database.run(
             "UPDATE corpusmith_refreshes SET is_latest = 0 "
             "WHERE wrapper_id = ? AND parameters_digest = ? AND is_latest = 1",
             key,
         )
     columns = f"{REFRESH_COLUMNS}, wrapper_id, parameters_digest, is_latest"
-    await database.insert("corpusmith_refreshes", columns, [(*row, *key, int(not error))])
+    await database.insert("corpusmith_refreshes", columns, [(*row, *key, int(not refresh.error))])
     return from_row(row)
 
 
