@@ -11,9 +11,8 @@ from pydantic import ValidationError
 
 from corpusmith.console.web.guard import refusal
 from corpusmith.scraper.live import openapi
-from corpusmith.scraper.live.describer import open_describer
 from corpusmith.scraper.live.protocol import ENDPOINTS, Endpoint, Question, entry_for, failed_entry
-from corpusmith.scraper.live.service import MAX_BATCH, LiveService
+from corpusmith.scraper.live.service import MAX_BATCH, LiveService, open_describer
 from corpusmith.settings.fetching import FetchSettings
 
 _DOCUMENT = "/api/openapi.json"
@@ -27,7 +26,7 @@ _PREFLIGHT = {
 }
 
 
-class Live:
+class LiveRoutes:
     """Serves the live service's endpoints and OpenAPI document, with CORS for the listed origins."""
 
     paths = (_DOCUMENT, *(f"/api/{name}/{count}-uri" for name in ENDPOINTS for count in ("single", "multi")))

@@ -22,7 +22,7 @@ _LAST_OFFSET, _LINES_IN_CSV = 10_000, 100_000
 _INDEX_WAIT_SECONDS, _READING_SECONDS = 0.5, 60
 
 
-class Searching:
+class SearchRoutes:
     """Serves searches and concordances from the last state of the index, while a thread brings it up to date."""
 
     def __init__(self, folder: CorpusFolder) -> None:

@@ -21,14 +21,14 @@ from corpusmith.scraper.rules.elements import (
     Pages,
     RecordRule,
     Rule,
-    Target,
+    TargetRule,
     locators_of,
 )
 from corpusmith.scraper.running.paging import Paging
 from corpusmith.scraper.values import ValueType, detect
 
 _VALUES_STUDIED = 100
-_Target = TypeVar("_Target", bound=Target)
+_Target = TypeVar("_Target", bound=TargetRule)
 _LONGEST_TEXT = 40
 
 

@@ -69,7 +69,7 @@ def _of_steps(
         if len(found := parent.all_of(single)) > 1:
             yield found[1], f"<{parent.tag()}> may hold only one <{single.tag()}>"
     for rule in parent.children:
-        if isinstance(rule, rules.Target):
+        if isinstance(rule, rules.TargetRule):
             yield from _of_target(rule)
             yield from _of_template(rule, rule.text, names)
         if isinstance(rule, rules.Open | rules.Follow | rules.Fill):
@@ -93,7 +93,7 @@ def _of_steps(
             yield from _of_steps(rule, names, records, fields)
 
 
-def _of_target(rule: rules.Target) -> Iterator[_Mistake]:
+def _of_target(rule: rules.TargetRule) -> Iterator[_Mistake]:
     if rule.finds and (rule.css or rule.text):
         yield rule, f"<{rule.tag()}> has a <find> and a css or text too. Keep one"
     elif rule.label and not rule.css:

@@ -101,7 +101,7 @@ def locators_of(finds: list[Find]) -> list[tuple[Locator, bool]]:
     return [(find.locator, find.all) for find in finds]
 
 
-class Target(Rule):
+class TargetRule(Rule):
     """The base of rules that address elements of a page: by `css`, by `text` or by learnt `find` children."""
 
     holds: ClassVar[tuple[str, ...]] = ("find",)
@@ -125,7 +125,7 @@ class Target(Rule):
         return bool(self.css or self.text or self.finds)
 
 
-class Field(Target):
+class Field(TargetRule):
     """Reads a value. With no target it reads the whole record."""
 
     name: own.Name
@@ -170,7 +170,7 @@ class Field(Target):
         return self.list or bool(self.split)
 
 
-class RecordRule(Target):
+class RecordRule(TargetRule):
     """Runs its steps for each match, which gives one row. A record inside another repeats the fields before it."""
 
     holds = ("find", *STEPS)
@@ -180,7 +180,7 @@ class RecordRule(Target):
     """A record also takes in the elements up to the next one, as a `dt` does its `dd`."""
 
 
-class Next(Target):
+class Next(TargetRule):
     """The control that leads to the next page, if it is not to be detected."""
 
 
@@ -196,7 +196,7 @@ class Pages(Rule):
         return _has_own_fields(self)
 
 
-class Follow(Target):
+class Follow(TargetRule):
     """Runs its steps on the page that a link leads to, and comes back. With no target, the record's first link."""
 
     holds = ("find", *STEPS)
@@ -210,7 +210,7 @@ class Else(Rule):
     holds = STEPS
 
 
-class If(Target):
+class If(TargetRule):
     """Runs its steps if the target is on the page, or if a value passes all tests. With no test, any value does."""
 
     holds = ("find", "else", *STEPS)
@@ -245,25 +245,25 @@ class Open(Rule):
     """A URL template."""
 
 
-class Fill(Target):
+class Fill(TargetRule):
     """Types into a form's control, or chooses from it."""
 
     value: str
     """A template: the text, an option's label or value, or `yes` or `no` for a box."""
 
 
-class Submit(Target):
+class Submit(TargetRule):
     """Sends a form. The target is the form or its button; with none, it is the form that was filled last."""
 
 
-class Click(Target):
+class Click(TargetRule):
     """Clicks. On plain HTTP that can be a link or a form's button."""
 
     optional: own.YesNo = False
     """Goes on if the target is not there."""
 
 
-class Wait(Target):
+class Wait(TargetRule):
     """In a browser, waits until the target is there, or with none for the whole time."""
 
     seconds: kinds.Seconds = 10

@@ -3,23 +3,53 @@
 import difflib
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
 from pydantic import ValidationError
 
 from corpusmith.core.errors import UsageError
 from corpusmith.core.xml_file import holds_text, mistakes_in, name_of, parse_xml, serialised, xml_bytes
-from corpusmith.scraper.rules.attributes import attributes_of, text_of
 from corpusmith.scraper.rules.checks import mistakes_of
-from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Rule, Wrapper
+from corpusmith.scraper.rules.elements import ELEMENTS, VERSION, Find, Rule, TargetRule, Wrapper
+from corpusmith.settings.kinds import Kind, kind_of
 
 _MOST_DEPTH, _MOST_SHOWN = 30, 50
 # Attributes whose leading and trailing spaces are kept.
 _VERBATIM = ("value", "default", "pattern", "match", "matches", "split")
 _Mistakes = list[tuple[int, str]]
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Attribute(NamedTuple):
+    """One XML attribute of a rule: the model's field behind it, its documentation, kind and default."""
+
+    field: str
+    meaning: str
+    kind: Kind
+    is_required: bool
+    default: Any
+
+
+@cache
+def attributes_of(rule: type[Rule]) -> dict[str, Attribute]:
+    """Returns a rule's attributes by their XML names, with `name` and those of the target first."""
+    names = sorted(
+        rule.model_fields, key=lambda name: (name != "name", name not in TargetRule.model_fields or rule is Find)
+    )
+    return {
+        str(field.alias): Attribute(name, field.description or "", kind_of(field), field.is_required(), field.default)
+        for name in names
+        if name not in Rule.model_fields and (field := rule.model_fields[name])
+    }
+
+
+def text_of(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
 def load_wrapper(path: Path) -> Wrapper:

@@ -55,7 +55,7 @@ class _Context:
     last_filled: list[rules.Fill] = field(default_factory=list)
     paging: Paging | None = None
 
-    def matches(self, rule: rules.Target) -> list[Element]:
+    def matches(self, rule: rules.TargetRule) -> list[Element]:
         scope = self.scope_ref.scope_on(self.driver.page)
         return matches_of(rule, scope, self.names) if scope else []
 
@@ -264,7 +264,7 @@ class Interpreter:
             await self._attempt(self.wrapper, None, driver.pause(_POLL_SECONDS), driver.page.url)
         return True
 
-    def _needed(self, rule: rules.Target, at: _Context) -> Element:
+    def _needed(self, rule: rules.TargetRule, at: _Context) -> Element:
         if found := at.matches(rule):
             return next((element for element in found if not element.is_hidden), found[0])
         self._warn_of_failed_requests(at.driver)

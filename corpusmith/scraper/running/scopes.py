@@ -14,7 +14,7 @@ _USUAL: dict[type[rules.Rule], str] = {
 }
 
 
-def matches_of(rule: rules.Target, scope: DomScope, values: Mapping[str, str]) -> list[Element]:
+def matches_of(rule: rules.TargetRule, scope: DomScope, values: Mapping[str, str]) -> list[Element]:
     """Returns a rule's elements in page order. A learnt target gives only the best, unless it says `all`."""
     text = filled(rule.text, values) if rule.text else ""
     if rule.css:
