@@ -11,8 +11,8 @@ from lxml import etree
 
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.xml_file import serialised
-from corpusmith.scraper.rules.attributes import attributes_of, text_of
-from corpusmith.scraper.rules.elements import ELEMENTS, Target
+from corpusmith.scraper.rules.elements import ELEMENTS, TargetRule
+from corpusmith.scraper.rules.xml import attributes_of, text_of
 from corpusmith.settings.elements import OTHER_SPELLINGS, SettingElement, elements_of
 from corpusmith.settings.kinds import Kind
 from corpusmith.settings.model import MySQLDirectives, Settings
@@ -89,7 +89,7 @@ def _tables() -> dict[str, str]:
     tables = {"outcomes": f"| Outcome | The URL |\n| --- | --- |\n{outcomes}"}
     for model in (Settings, MySQLDirectives):
         rows = "".join(
-            f"| `{element.name}` | {element.meaning}{' May repeat.' * element.repeats} | {element.default} |\n"
+            f"| `{element.name}` | {element.meaning}{' May repeat.' if element.repeats else ''} | {element.default} |\n"
             for element in elements_of(model)
         )
         tables[f"elements of {model.__name__}"] = f"| Element | Meaning | Default |\n| --- | --- | --- |\n{rows}"
@@ -98,10 +98,10 @@ def _tables() -> dict[str, str]:
 
 def _rule_rows() -> Iterator[str]:
     for tag, rule in ELEMENTS.items():
-        yield f"| **`{tag}`** | {'a target' * issubclass(rule, Target)} | {rule.__doc__} |\n"
+        yield f"| **`{tag}`** | {'a target' if issubclass(rule, TargetRule) else ''} | {rule.__doc__} |\n"
         for name, attribute in attributes_of(rule).items():
-            if not (issubclass(rule, Target) and name in Target.model_fields):
-                usual = f" Default: {text_of(attribute.default)}." * bool(attribute.default)
+            if not (issubclass(rule, TargetRule) and name in TargetRule.model_fields):
+                usual = f" Default: {text_of(attribute.default)}." if attribute.default else ""
                 yield f"| | `{name}` | {attribute.meaning}{' Required.' if attribute.is_required else usual} |\n"
 
 

@@ -20,7 +20,7 @@ def shortened(text: str, characters: int) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def human_bytes(count: float) -> str:

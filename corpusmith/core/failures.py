@@ -27,5 +27,5 @@ class PageError(Exception):
 
     def in_words(self) -> str:
         """Completes a sentence that begins with the URL. It names no setting, as it is shown outside a crawl."""
-        meaning = _WITHOUT_SETTINGS.get(self.outcome) or meaning_of(self.outcome)
+        meaning = _WITHOUT_SETTINGS.get(self.outcome) or meaning_of(self.outcome, if_unknown=self.outcome)
         return f"{meaning} ({self.detail})" if self.detail else meaning

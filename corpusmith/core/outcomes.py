@@ -5,6 +5,8 @@ from typing import Self
 
 
 class Outcome(StrEnum):
+    """The outcomes of Corpusmith's own. HTTP statuses and the words of users' filters are outcomes too."""
+
     meaning: str
 
     def __new__(cls, name: str, meaning: str) -> Self:
@@ -66,10 +68,10 @@ def http_outcome(status: int) -> str:
     return f"http-{status}"
 
 
-def meaning_of(outcome: str) -> str:
+def meaning_of(outcome: str, if_unknown: str = "was dropped by a Filter") -> str:
     if outcome.startswith("http-"):
         return f"was answered with HTTP status {outcome.removeprefix('http-')}"
-    return next((known.meaning for known in Outcome if known == outcome), "was dropped by a Filter")
+    return next((known.meaning for known in Outcome if known == outcome), if_unknown)
 
 
 def is_failure(outcome: str) -> bool:

@@ -148,8 +148,8 @@ class Session:
         async with open_store(self._folder, settings.login, settings.file_size) as store:
             if self._is_fresh:
                 start_sites = await seed(settings, self._folder, store, self._on_seeded)
-                if self._had_failed and store.count(CountBy.OUTCOME.of(Outcome.FILTER_FAILED)):
-                    await store.queue_again([Outcome.FILTER_FAILED])
+                if self._had_failed and settings.filters:
+                    await store.queue_again([Outcome.FILTER_FAILED, Outcome.PARSER_FAILED])
             else:  # it only stepped aside for a command
                 start_sites = saved_start_sites(self._folder)
             log.info("Crawling: %d visited, %d queued.", store.count(Count.VISITED), store.count(Count.QUEUED))

@@ -45,7 +45,7 @@ class ParsedPage:
 
 
 @dataclass(frozen=True, slots=True)
-class Text:
+class MainText:
     """A page's main text, with its language and the metadata that the page declares."""
 
     paragraphs: list[str]
@@ -87,9 +87,9 @@ def _parse_document(download: Download, kind: str, content: bytes) -> ParsedPage
     return ParsedPage(encodebytes(content), BASE64, kind, title, paragraphs, read_directives(download, meta), metadata)
 
 
-def texts_of(pages: Sequence[ParsedPage]) -> list[Text]:
+def texts_of(pages: Sequence[ParsedPage]) -> list[MainText]:
     """The main text of each page. A batch costs much less than its pages one by one."""
     chosen = iter(main_paragraphs([page.blocks for page in pages if isinstance(page.blocks, Outline)]))
     texts = [next(chosen) if isinstance(page.blocks, Outline) else page.blocks for page in pages]
     languages = [identify("\n".join(paragraphs)) for paragraphs in texts]
-    return list(map(Text, texts, languages, [page.metadata.resolved() for page in pages]))
+    return list(map(MainText, texts, languages, [page.metadata.resolved() for page in pages]))

@@ -37,7 +37,7 @@ class UrlList:
 
     pages: list[str]
     sitemaps: list[str]
-    is_cut: bool
+    is_truncated: bool
     """It was truncated at MAX_LINKS."""
 
 
@@ -51,7 +51,7 @@ def read_list(download: Download) -> UrlList:
     urls = {url: is_list for text, is_list in entries[:MAX_LINKS] if (url := normalise(text, download.url))}
     # Some sites list their other sitemaps among their pages.
     sitemaps = {url: None for url, is_list in urls.items() if is_list or _SITEMAP_NAME.search(url)}
-    return UrlList([url for url in urls if url not in sitemaps], list(sitemaps), is_cut=len(entries) > MAX_LINKS)
+    return UrlList([url for url in urls if url not in sitemaps], list(sitemaps), is_truncated=len(entries) > MAX_LINKS)
 
 
 def _entries(body: bytes, url: str) -> Iterator[tuple[str, bool]]:

@@ -127,7 +127,7 @@ class Settings(CheckedModel):
     to: kinds.Folder = _setting("TargetPath", "The corpus folder.")
     urls: tuple[kinds.Url, ...] = _setting(
         "URL",
-        "Start URLs, one or several an element. They are fetched whatever the filters say.",
+        "Start URLs, one or several an element. They are fetched whatever `RexExp` and `Exclude` say.",
         (),
         shown_default="this or `URLFile` is required",
     )

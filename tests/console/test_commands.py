@@ -1,11 +1,13 @@
 import json
 import os
+import re
 import signal
 import threading
 from dataclasses import replace
 
 import pytest
 
+from corpusmith.console import cli
 from tests.support.series import contents
 from tests.support.waiting import wait_until
 from tests.support.web import held_until
@@ -181,3 +183,15 @@ def test_an_unusable_database_is_refused_before_anything_is_created(site, mariad
         result = crawler.begin(site.url()).wait(status)
         assert remedy in result.err and wrong.password not in result.err
         assert not crawler.folder.exists()
+
+
+@pytest.mark.parametrize("command", [["--help"], ["stats", "--help"], ["stop", "--help"]])
+def test_light_commands_import_no_heavy_library(crawler, command):
+    crawler.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    assert not re.search(r"\| +(asyncio|pydantic|lxml|aiohttp|numpy|rich)$", crawler.run(*command).err, re.MULTILINE)
+
+
+def test_every_listed_command_loads_and_a_typo_gets_the_nearest(crawler):
+    for name in cli.corpusmith.lazy:
+        assert cli.corpusmith.get_command(None, name).name == name
+    assert "'stats'" in crawler.run("stast", status=2).err

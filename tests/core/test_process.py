@@ -3,7 +3,7 @@ import sys
 
 TWO_CRAWLS = """
 import gc, weakref
-from corpusmith.crawler.garbage import collect_rarely
+from corpusmith.core.process import collect_rarely
 
 class Crawl: pass
 

@@ -112,10 +112,8 @@ def test_links_plain_text_metadata_and_wrappers_get_the_same_reading():
 
     assert parse(download, LinkMemory()).links == [f"{URL}?q=ka%9Ed%FD"]
     assert describe(download).metadata["title"] == ["Každý"]
-    assert Page.of(download).charset == "cp1250"
     assert lines(processed(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
     assert HtmlPage.of(download).charset == "cp1250"
-    assert lines(judged(CZECH.encode("cp1250"), f"text/plain{wrong}")) == ["", CZECH]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from corpusmith.page.main_text import judge_blocks, main_paragraphs, main_text, outline_page
+from corpusmith.page.main_text import classify_blocks, main_paragraphs, main_text, outline_page
 from tests.support.pages import article, prose
 
 LINKS = '<a href="/">Home</a> <a href="/news">News</a> <a href="/about">About us</a>'
@@ -63,12 +63,12 @@ def test_a_page_without_text_gives_nothing(html):
     ],
 )
 def test_blocks_are_what_a_reader_sees(html, texts):
-    assert [block.text for block in judge_blocks(parse(html))] == texts
+    assert [block.text for block in classify_blocks(parse(html))] == texts
 
 
 def test_classified_blocks_include_menus_in_their_place():
     first, second = PROSE["english"].format(1), PROSE["english"].format(2)
-    blocks = judge_blocks(parse(f"<p>{first}</p><nav>{LINKS}</nav><p>{second}</p>"))
+    blocks = classify_blocks(parse(f"<p>{first}</p><nav>{LINKS}</nav><p>{second}</p>"))
     assert [(block.text, block.kept) for block in blocks] == [
         (first, True),
         ("Home News About us", False),
@@ -85,7 +85,7 @@ def test_text_is_kept_in_a_wrapper_named_like_boilerplate(name):
 
 def test_a_footer_that_was_not_read_is_still_a_classified_block():
     article = "".join(f"<p>{PROSE['english'].format(number)}</p>" for number in range(30))
-    last = judge_blocks(parse(f"{article}<footer><p>Valley News, Mill Lane</p></footer>"))[-1]
+    last = classify_blocks(parse(f"{article}<footer><p>Valley News, Mill Lane</p></footer>"))[-1]
     assert (last.text, last.kept) == ("Valley News, Mill Lane", False)
 
 

@@ -9,7 +9,7 @@ from corpusmith.core.content_coding import zstd
 from corpusmith.core.failures import PageError
 from corpusmith.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.page.links import LinkMemory
-from corpusmith.page.parsing import Text, parse, texts_of
+from corpusmith.page.parsing import MainText, parse, texts_of
 from tests.support.pages import article, prose
 
 URL = "http://a.test/folder/page?x=1"
@@ -41,7 +41,7 @@ def refusal(body, **download):
 
 def test_title_and_text_come_without_menus_and_scripts():
     page = parsed(article(1, ["/a"], title=" A\n& b ", body="<script>var x</script><svg><title>Icon</title></svg>"))
-    assert (page.title, texts_of([page])) == ("A & b", [Text(prose(1), "en", ("", "", ""))])
+    assert (page.title, texts_of([page])) == ("A & b", [MainText(prose(1), "en", ("", "", ""))])
 
 
 def test_blocks_stay_apart_and_inline_parts_are_joined():

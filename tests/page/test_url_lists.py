@@ -103,7 +103,7 @@ def test_a_broken_title_costs_no_entry_and_no_part_of_a_url(title):
     ],
 )
 def test_an_index_is_known_in_its_wrong_forms(body):
-    assert listed(body) == UrlList([], ["http://a.cz/sitemap-2.xml"], is_cut=False)
+    assert listed(body) == UrlList([], ["http://a.cz/sitemap-2.xml"], is_truncated=False)
 
 
 @pytest.mark.parametrize("body", ["", "# " * 99, "<html><feedback-form><pre>\nhttp://a.cz/\n", "See\nhttp://a.cz/"])

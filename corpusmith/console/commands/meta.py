@@ -14,7 +14,7 @@ from corpusmith.core.display import shortened
 from corpusmith.page.structured.description import Description
 from corpusmith.page.structured.items import listed, named_types, select
 from corpusmith.page.structured.metadata import OPEN_GRAPH, split_names
-from corpusmith.scraper.live.describer import open_describer
+from corpusmith.scraper.live.service import open_describer
 from corpusmith.settings.fetching import FetchSettings
 
 _SYNTAXES = {"json_ld": "JSON-LD", "microdata": "Microdata", "rdfa": "RDFa"}

@@ -18,7 +18,7 @@ from corpusmith.crawler.operations.crawls import Crawl
 
 if TYPE_CHECKING:
     from corpusmith.tools.search.finder import ConcordanceLine, Finder, Hit
-    from corpusmith.tools.search.query import Node
+    from corpusmith.tools.search.query import QueryNode
     from corpusmith.tools.selection import Selection
 
 _MOST_SORTED = 1_000_000
@@ -56,7 +56,7 @@ def search(crawl: Crawl, words: tuple[str, ...], limit: int, as_json: bool) -> N
             _show(hit)
     count = finder.count(query)
     tell(f"{count:,} pages match." if count > 1 else "1 page matches." if count else "No page matches.")
-    if hint := finder.languages_named_in_vain(query):
+    if hint := finder.missing_language_hint(query):
         tell(hint)
 
 
@@ -98,7 +98,7 @@ def concordance(
         has_lines = _print_rows(lines, ConcordanceLine._fields, lambda rows: _aligned(rows, width), as_csv, as_json)
         has_more = next(found, None)
     if not has_lines:
-        tell(f"No line matches. {finder.languages_named_in_vain(query)}".strip())
+        tell(f"No line matches. {finder.missing_language_hint(query)}".strip())
     elif has_more:
         tell(f"These are the first {limit:,} lines. --limit 0 prints all.")
 
@@ -139,7 +139,7 @@ def frequencies(
         tell("The chosen pages have no such words.")
 
 
-def _finder_and_query(crawl: Crawl, words: Sequence[str], *, literally: bool = False) -> "tuple[Finder, Node]":
+def _finder_and_query(crawl: Crawl, words: Sequence[str], *, literally: bool = False) -> "tuple[Finder, QueryNode]":
     require("search")
     from corpusmith.tools.search.finder import Finder
     from corpusmith.tools.search.index import SearchIndex
@@ -169,7 +169,7 @@ def _print_rows(
 
 def _show(hit: "Hit") -> None:
     text, shown, at = hit.snippet.text, "", 0
-    for start, end in hit.snippet.marks:
+    for start, end in hit.snippet.highlights:
         shown += harmless(text[at:start]) + click.style(harmless(text[start:end]), "yellow", bold=True)
         at = end
     title, url = (

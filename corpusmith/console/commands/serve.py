@@ -7,7 +7,7 @@ import click
 
 from corpusmith.console.fetch_options import fetch_options
 from corpusmith.console.selection import setting_value
-from corpusmith.console.web.live import Live
+from corpusmith.console.web.live import LiveRoutes
 from corpusmith.console.web.server import run
 from corpusmith.console.wrappers.commands import projects_option
 from corpusmith.core.urls import normalise, origin_of
@@ -69,5 +69,5 @@ def serve(
         if click.get_current_context().params["delay"] is not None
         else replace(fetch_settings, delay=_LIVE_DELAY)
     )
-    live = Live(live_settings, origins, 60 if cache is None else cache, rate or 300)
+    live = LiveRoutes(live_settings, origins, 60 if cache is None else cache, rate or 300)
     run(crawl, bind, port, names, live, Projects(folder), fetch_settings)

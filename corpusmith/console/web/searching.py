@@ -44,7 +44,7 @@ class SearchRoutes:
         def answer() -> dict[str, Any]:
             began = time.perf_counter()
             hits = [hit.as_json() for hit in finder.search(query, _HITS_A_PAGE, offset)]
-            count, hint = finder.count(query), finder.languages_named_in_vain(query)
+            count, hint = finder.count(query), finder.missing_language_hint(query)
             return {"hits": hits, "pages": count, "hint": hint, "seconds": time.perf_counter() - began}
 
         return web.json_response(await asyncio.to_thread(answer))

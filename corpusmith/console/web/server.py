@@ -15,10 +15,10 @@ from aiohttp import web
 from corpusmith.console.terminal import say, tell
 from corpusmith.console.web.dashboard import Dashboard
 from corpusmith.console.web.guard import LOOPBACK_NAMES, Guard, chosen_token
-from corpusmith.console.web.live import Live
+from corpusmith.console.web.live import LiveRoutes
 from corpusmith.console.web.pointing import PointingRoutes
-from corpusmith.console.web.searching import Searching
-from corpusmith.console.web.stored_pages import StoredPages
+from corpusmith.console.web.searching import SearchRoutes
+from corpusmith.console.web.stored_pages import PageRoutes
 from corpusmith.console.web.tables import ProjectRoutes
 from corpusmith.core.errors import CorpusmithError
 from corpusmith.crawler.operations.crawls import Crawl
@@ -34,7 +34,7 @@ def run(
     address: str,
     port: int | None,
     names: Collection[str],
-    live: Live,
+    live: LiveRoutes,
     projects: Projects,
     fetch_settings: FetchSettings,
 ) -> None:
@@ -44,7 +44,7 @@ def run(
 
 
 def _application(
-    crawl: Crawl | None, guard: Guard, live: Live, projects: Projects, fetch_settings: FetchSettings
+    crawl: Crawl | None, guard: Guard, live: LiveRoutes, projects: Projects, fetch_settings: FetchSettings
 ) -> web.Application:
     async def front_page(_: web.Request) -> web.FileResponse:
         return web.FileResponse(_STATIC / "index.html")
@@ -58,7 +58,7 @@ def _application(
     ProjectRoutes(projects, fetch_settings).install(app)
     PointingRoutes(projects, fetch_settings).install(app)
     app.add_routes([web.get("/", front_page), web.get("/api/views", views), web.static("/static", _STATIC)])
-    for part in (Dashboard(crawl), Searching(crawl.folder), StoredPages(crawl.folder)) if crawl else ():
+    for part in (Dashboard(crawl), SearchRoutes(crawl.folder), PageRoutes(crawl.folder)) if crawl else ():
         part.install(app)
     return app
 

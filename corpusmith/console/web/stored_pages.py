@@ -16,7 +16,7 @@ from corpusmith.settings.start_urls import spellings_of
 _INERT = {"Content-Disposition": 'attachment; filename="original.txt"', "Content-Security-Policy": "sandbox"}
 
 
-class StoredPages:
+class PageRoutes:
     """Answers with a stored page: its kept and dropped blocks, or its source."""
 
     def __init__(self, folder: CorpusFolder) -> None:
@@ -59,11 +59,11 @@ def _described(page: Record) -> dict[str, Any]:
 
 def _kept_and_dropped(page: Record) -> list[tuple[str, bool]]:
     """Every block of text in its order. The stored text says what was kept, as the extractor may have changed."""
-    from corpusmith.page.main_text import judge_blocks
+    from corpusmith.page.main_text import classify_blocks
     from corpusmith.page.tree import parse_html
 
     try:
-        blocks = judge_blocks(parse_html(page.original())) if "html" in page.media_type else []
+        blocks = classify_blocks(parse_html(page.original())) if "html" in page.media_type else []
     except PageError:  # stored under other limits
         blocks = []
     unplaced, kept = Counter(page.paragraphs), set()

@@ -56,7 +56,7 @@ class Manifest:
 
     def counted(self, kind: CountBy) -> dict[str, int]:
         """The totals of one family of counters, largest first."""
-        ranked = sorted(self.counters.items(), key=lambda counter: -counter[1])
+        ranked = sorted(self.counters.items(), key=lambda counter: (-counter[1], counter[0]))
         return {name.partition(":")[2]: total for name, total in ranked if name.startswith(f"{kind}:")}
 
     def lengths_of(self, series: Series) -> dict[str, int]:

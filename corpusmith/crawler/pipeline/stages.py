@@ -19,7 +19,7 @@ from corpusmith.page.junk import is_nearly_empty, junk_outcome
 from corpusmith.page.language import identify, without_foreign
 from corpusmith.page.language_hints import find_language_hints
 from corpusmith.page.links import LinkMemory
-from corpusmith.page.parsing import ParsedPage, Text, parse, texts_of
+from corpusmith.page.parsing import MainText, ParsedPage, parse, texts_of
 from corpusmith.page.url_lists import read_list
 from corpusmith.settings.scope import Scope
 
@@ -58,7 +58,7 @@ def _read(download: Download, policy: Policy) -> ParsedPage | PageResult:
         return PageResult(error.outcome, error.detail)
 
 
-def _page_result(url: str, page: ParsedPage, text: Text, policy: Policy) -> PageResult:
+def _page_result(url: str, page: ParsedPage, text: MainText, policy: Policy) -> PageResult:
     result = _text_result(url, page, text, policy)
     if not result.gist:
         result = result._replace(gist=_gist_without_text(url, page, result))
@@ -82,11 +82,11 @@ def _sitemap_result(download: Download, scope: Scope, languages: frozenset[str])
     sitemaps = [url for url in found.sitemaps if scope.follows_list(url, download.url)]
     detail = f"{len(found.pages) + len(found.sitemaps):,} URLs"
     return PageResult(
-        Outcome.SITEMAP, detail, None, links, language_hints, sitemaps, ["sitemap"] if found.is_cut else []
+        Outcome.SITEMAP, detail, None, links, language_hints, sitemaps, ["sitemap"] if found.is_truncated else []
     )
 
 
-def _text_result(url: str, page: ParsedPage, main: Text, policy: Policy) -> PageResult:
+def _text_result(url: str, page: ParsedPage, main: MainText, policy: Policy) -> PageResult:
     reservation = page.directives.reservation
     if page.directives.noindex:
         return PageResult(Outcome.NOINDEX)
@@ -99,7 +99,7 @@ def _text_result(url: str, page: ParsedPage, main: Text, policy: Policy) -> Page
         if len(sound := without_damaged(main.paragraphs)) < len(main.paragraphs):
             if is_nearly_empty(rest := "\n".join(sound)):
                 return PageResult(Outcome.GARBLED, _excerpt("\n".join(main.paragraphs)))
-            main = Text(sound, identify(rest), declared)
+            main = MainText(sound, identify(rest), declared)
     is_wanted = not policy.languages or main.language in policy.languages
     paragraphs = (
         without_foreign(main.paragraphs, policy.languages) if policy.languages and is_wanted else main.paragraphs

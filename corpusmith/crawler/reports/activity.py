@@ -16,6 +16,8 @@ def database_note(outage: str) -> str:
 
 
 class State(StrEnum):
+    """What a crawl is doing, or how it ended."""
+
     STARTING = "starting"
     RUNNING = "running"
     STOPPING = "stopping"
@@ -31,6 +33,8 @@ class State(StrEnum):
 
 
 class Order(StrEnum):
+    """What another process has told a running crawl to do."""
+
     RUN = "run"
     PAUSE = "pause"
     STOP = "stop"
@@ -38,6 +42,8 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Activity:
+    """What a crawl's process reports of itself, several times a second."""
+
     state: State
     note: str = ""
     """What is awaited, or why the crawl ended."""
@@ -91,6 +97,8 @@ def standing_order(folder: CorpusFolder) -> Order:
 
 @dataclass(frozen=True, slots=True)
 class History:
+    """What a run must know of the runs before it."""
+
     quiet_since: float
     """The latest moment at which an earlier run may have had an answer from a host."""
     resumed_at: float

@@ -14,12 +14,16 @@ _LEAST_GAP_SECONDS, _GAPS_IN_AGE = 2, 300
 
 
 class Size(NamedTuple):
+    """The pages and words of a corpus at one moment."""
+
     time: float
     stored: int
     words: int
 
 
 class GrowthLog:
+    """Appends the corpus's size to its history when that is due, for the dashboard's chart."""
+
     def __init__(self, folder: CorpusFolder) -> None:
         self._folder, self._started = folder, _start_of(folder)
         self._due, self._state = 0.0, State.STOPPED

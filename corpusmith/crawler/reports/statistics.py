@@ -19,6 +19,8 @@ _RATE_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class Statistics:
+    """The totals of the last commit, with the activity of the moment."""
+
     folder: str
     started: str
     visited: int

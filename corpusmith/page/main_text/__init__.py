@@ -11,7 +11,7 @@ from corpusmith.page.main_text.outline import Boilerplate, Outline, outline_page
 from corpusmith.page.text import composed
 from corpusmith.page.tree import parse_html
 
-__all__ = ["Block", "Outline", "judge_blocks", "main_paragraphs", "main_text", "outline_page"]
+__all__ = ["Block", "Outline", "classify_blocks", "main_paragraphs", "main_text", "outline_page"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ def main_text(html: str, model: Model | None = None) -> list[str]:
     return main_paragraphs([outline_page(parse_html(html))], model)[0]
 
 
-def judge_blocks(tree: LexborHTMLParser) -> list[Block]:
+def classify_blocks(tree: LexborHTMLParser) -> list[Block]:
     """Every visible block of text in document order, kept or not."""
     boilerplate: Boilerplate = []
     outline = outline_page(tree, boilerplate)

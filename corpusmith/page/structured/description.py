@@ -28,7 +28,7 @@ class Description(NamedTuple):
         found = look_up(self.metadata | declared, names) if names else declared | self.metadata
         return {name: one_or_list(values) if values else None for name, values in found.items()}
 
-    def marked(self, types: Collection[str]) -> Iterator[Item]:
+    def items(self, types: Collection[str]) -> Iterator[Item]:
         """The Microdata and JSON-LD items of these types, or with no types the outer ones."""
         return chain(select(self.microdata, types), select(self.json_ld, types))
 

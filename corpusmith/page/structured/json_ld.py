@@ -4,7 +4,7 @@ import html
 import json
 import math
 import re
-import signal
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -69,18 +69,19 @@ def _repaired(text: str) -> Any:
     """Raises TimeoutError: repairs are a hundred times as slow as parsing, and on some texts quadratic."""
     from json_repair import repair_json
 
-    def give_up(*_: object) -> None:
-        raise TimeoutError
+    def check_time(*_: object) -> None:
+        if time.thread_time() > deadline:
+            raise TimeoutError
 
-    before = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _REPAIR_CPU_SECONDS)
+    # Unlike a signal, a trace function works on any thread, and leaves a caller's handlers alone.
+    deadline, before = time.thread_time() + _REPAIR_CPU_SECONDS, sys.gettrace()
+    sys.settrace(check_time)
     try:
         return _DECODER.decode(str(repair_json(text if '"' in text else html.unescape(text), skip_json_loads=True)))
     except ValueError:
         return None
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
+        sys.settrace(before)
 
 
 def _is_too_deep(value: Any) -> bool:

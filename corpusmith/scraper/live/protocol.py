@@ -92,7 +92,7 @@ ENDPOINTS = {
         "Struct",
         "The first microdata item of these types, or else the first JSON-LD item, or else {}",
         _ITEM,
-        lambda found, asked: next(found.marked(asked.wanted_types), {}),
+        lambda found, asked: next(found.items(asked.wanted_types), {}),
     ),
 }
 

@@ -13,8 +13,7 @@ from cachetools import TLRUCache, TTLCache
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.urls import host_of
-from corpusmith.crawler.pipeline.messages import JobFailedError
-from corpusmith.crawler.pipeline.workers import WorkerPool
+from corpusmith.crawler.pipeline.workers import WorkerPool, read_in_worker
 from corpusmith.fetch.client import Client, open_client
 from corpusmith.page.download import Download
 from corpusmith.page.structured.description import Description, describe_each
@@ -43,13 +42,7 @@ class Describer:
 
     async def of_download(self, download: Download) -> Description:
         """Raises PageError."""
-        try:
-            answer = await self._workers.run(download, len(download.body))
-        except JobFailedError as error:
-            raise PageError(Outcome.PARSER_FAILED, str(error)) from None
-        if isinstance(answer, PageError):
-            raise PageError(answer.outcome, answer.detail)
-        return answer
+        return await read_in_worker(self._workers, download)
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from corpusmith.tools.search.analysis import folded
 from corpusmith.tools.search.index import SCHEMA, index_faults
 from corpusmith.tools.search.matches import Snippet, TextMatch, left_context, matches_in, right_context, snippet_of
 from corpusmith.tools.search.plan import tantivy_query, wanted_in
-from corpusmith.tools.search.query import Node, QueryError, languages_in
+from corpusmith.tools.search.query import QueryError, QueryNode, languages_in
 from corpusmith.tools.tokens import WORD_PART
 
 _FIRST_PAGES_READ, _MOST_PAGES_READ = 100, 20_000
@@ -37,7 +37,7 @@ class Hit(NamedTuple):
             "words": info.page_info.words,
             "score": round(self.score, 3),
             "snippet": self.snippet.text,
-            "marks": self.snippet.marks,
+            "marks": self.snippet.highlights,
         }
 
 
@@ -57,12 +57,12 @@ class Finder:
         self._folder, self._files, self._searcher = folder, SeriesReader(folder.path), searcher
         self._languages = [language for language, _ in searcher.terms_with_prefix("lang", "")] or ["und"]
 
-    def languages_named_in_vain(self, query: Node) -> str:
+    def missing_language_hint(self, query: QueryNode) -> str:
         """A hint, if the query asks for a language that no page has."""
         missing = sorted(set(languages_in(query)).difference(self._languages))
         return f"No page has lang:{missing[0]}. The corpus has {', '.join(self._languages)}." if missing else ""
 
-    def search(self, query: Node, limit: int, offset: int = 0) -> Iterator[Hit]:
+    def search(self, query: QueryNode, limit: int, offset: int = 0) -> Iterator[Hit]:
         """The hits from `offset` on, the best first."""
         found = self._ask(tantivy_query(query, self._languages), limit, count=False, offset=offset)
         for score, address in found.hits:
@@ -74,11 +74,11 @@ class Finder:
             language = info.page_info.language
             yield Hit(info, title, score, snippet_of(text, language, wanted_in(query, language)))
 
-    def count(self, query: Node) -> int:
+    def count(self, query: QueryNode) -> int:
         return int(self._ask(tantivy_query(query, self._languages), 1).count)
 
     def concordance(
-        self, query: Node, width: int, on_page: Callable[[int], None], *, is_exact: bool = False
+        self, query: QueryNode, width: int, on_page: Callable[[int], None], *, is_exact: bool = False
     ) -> Iterator[ConcordanceLine]:
         """Each use of the query's words on the pages that match it, in the corpus's order.
 
@@ -98,7 +98,7 @@ class Finder:
             if not is_exact or _is_spelled_as_typed(match)
         )
 
-    def _matches(self, query: Node, info: Info) -> Iterator[TextMatch]:
+    def _matches(self, query: QueryNode, info: Info) -> Iterator[TextMatch]:
         try:
             language, (title, text) = info.page_info.language, self._files.title_and_text(info)
         except PageErasedError:
@@ -107,7 +107,7 @@ class Finder:
         yield from matches_in(title, language, [one for one in wanted if one.typed.in_title])
         yield from matches_in(text, language, [one for one in wanted if not one.typed.in_title])
 
-    def _all_pages(self, query: Node, on_page: Callable[[int], None]) -> Iterator[Info]:
+    def _all_pages(self, query: QueryNode, on_page: Callable[[int], None]) -> Iterator[Info]:
         read = 0
         matching, number, count = tantivy_query(query, self._languages), 0, _FIRST_PAGES_READ
         while True:

@@ -25,7 +25,7 @@ class Snippet(NamedTuple):
     """A short passage of a page that shows why it matches."""
 
     text: str
-    marks: list[tuple[int, int]]
+    highlights: list[tuple[int, int]]
     """The (start, end) of each match to highlight."""
 
 

@@ -8,7 +8,7 @@ from tantivy import Occur, Query
 
 from corpusmith.tools.search.analysis import folded, is_stop_word, stems_meant
 from corpusmith.tools.search.index import EVERY_SITE, SCHEMA
-from corpusmith.tools.search.query import AllOf, AnyOf, FieldTerm, Node, Not, Words
+from corpusmith.tools.search.query import AllOf, AnyOf, FieldTerm, Not, QueryNode, Words
 
 _TITLE_WEIGHT = 3.0
 
@@ -22,7 +22,7 @@ class Wanted:
     forms: tuple[str, ...] = ()
 
 
-def tantivy_query(node: Node, languages: Sequence[str]) -> Query:
+def tantivy_query(node: QueryNode, languages: Sequence[str]) -> Query:
     alike = defaultdict(list)
     for language in languages:
         alike[tuple(_leaves(node, language, is_negated=False))].append(language)
@@ -31,12 +31,12 @@ def tantivy_query(node: Node, languages: Sequence[str]) -> Query:
     return _any([_all([_compile(node, group[0]), _filter("lang", group)]) for group in alike.values()])
 
 
-def wanted_in(node: Node, language: str) -> list[Wanted]:
+def wanted_in(node: QueryNode, language: str) -> list[Wanted]:
     """The words and phrases of the query that are not negated."""
     return [wanted for wanted, is_negated in _leaves(node, language, is_negated=False) if not is_negated]
 
 
-def _leaves(node: Node, language: str, *, is_negated: bool) -> Iterator[tuple[Wanted, bool]]:
+def _leaves(node: QueryNode, language: str, *, is_negated: bool) -> Iterator[tuple[Wanted, bool]]:
     if isinstance(node, Words):
         yield _wanted(node, language), is_negated
     elif isinstance(node, Not):
@@ -52,7 +52,7 @@ def _wanted(node: Words, language: str) -> Wanted:
     return Wanted(node, stems=stems_meant(node.words[0], language))
 
 
-def _significant_parts(node: AllOf | AnyOf, language: str) -> Sequence[Node]:
+def _significant_parts(node: AllOf | AnyOf, language: str) -> Sequence[QueryNode]:
     """Leaves out the stop words of an AND, unless it has no other words."""
     if isinstance(node, AnyOf):
         return node.parts
@@ -60,11 +60,11 @@ def _significant_parts(node: AllOf | AnyOf, language: str) -> Sequence[Node]:
     return parts if any(wanted_in(part, language) for part in parts) else node.parts
 
 
-def _is_optional(node: Node, language: str) -> bool:
+def _is_optional(node: QueryNode, language: str) -> bool:
     return isinstance(node, Words) and not (node.is_literal or node.in_title) and is_stop_word(node.words[0], language)
 
 
-def _compile(node: Node, language: str) -> Query:
+def _compile(node: QueryNode, language: str) -> Query:
     if isinstance(node, Words):
         wanted = _wanted(node, language)
         in_title = [Query.boost_query(query, _TITLE_WEIGHT) for query in _in_field("title", wanted)]

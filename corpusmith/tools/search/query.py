@@ -44,27 +44,27 @@ class FieldTerm:
 class Not:
     """Matches the pages that its part does not."""
 
-    part: "Node"
+    part: "QueryNode"
 
 
 @dataclass(frozen=True, slots=True)
 class AllOf:
     """Matches the pages that all its parts match."""
 
-    parts: "tuple[Node, ...]"
+    parts: "tuple[QueryNode, ...]"
 
 
 @dataclass(frozen=True, slots=True)
 class AnyOf:
     """Matches the pages that any of its parts matches."""
 
-    parts: "tuple[Node, ...]"
+    parts: "tuple[QueryNode, ...]"
 
 
-Node = Words | FieldTerm | Not | AllOf | AnyOf
+QueryNode = Words | FieldTerm | Not | AllOf | AnyOf
 
 
-def parse_query(text: str, *, literally: bool = False) -> Node:
+def parse_query(text: str, *, literally: bool = False) -> QueryNode:
     """Raises QueryError. `literally` reads each word as if it were in quotes."""
     if len(text) > _MAX_CHARACTERS:
         raise QueryError(f"is longer than {_MAX_CHARACTERS:,} characters")
@@ -75,7 +75,7 @@ def parse_query(text: str, *, literally: bool = False) -> Node:
     return node
 
 
-def languages_in(node: Node) -> list[str]:
+def languages_in(node: QueryNode) -> list[str]:
     if isinstance(node, AllOf | AnyOf):
         return [language for part in node.parts for language in languages_in(part)]
     return [node.value] if isinstance(node, FieldTerm) and node.field == "lang" else []
@@ -94,20 +94,20 @@ class _Parser:
         ]
         self._last = ""
 
-    def any_of(self, depth: int) -> Node:
+    def any_of(self, depth: int) -> QueryNode:
         parts = [self._all_of(depth)]
         while self._takes("OR"):
             parts.append(self._all_of(depth))
         return parts[0] if len(parts) == 1 else AnyOf(tuple(parts))
 
-    def _all_of(self, depth: int) -> Node:
+    def _all_of(self, depth: int) -> QueryNode:
         parts = [self._one(depth)]
         while self.lexemes and self.lexemes[-1] not in ("OR", ")"):
             self._takes("AND")
             parts.append(self._one(depth))
         return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
 
-    def _one(self, depth: int) -> Node:
+    def _one(self, depth: int) -> QueryNode:
         if depth > _MAX_NESTING:
             raise QueryError(f"is nested more than {_MAX_NESTING} deep")
         if not self.lexemes or self.lexemes[-1] in ("AND", "OR", ")"):
@@ -127,7 +127,7 @@ class _Parser:
             self._last = self.lexemes.pop()
         return found
 
-    def _leaf(self, lexeme: str) -> Node:
+    def _leaf(self, lexeme: str) -> QueryNode:
         name, colon, value = lexeme.partition(":")
         field = name.lower() if colon and name.lower() in ("title", "site", "lang") else ""
         text = value if field else lexeme

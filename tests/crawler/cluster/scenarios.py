@@ -206,3 +206,16 @@ def test_a_node_that_cannot_see_the_folder_or_a_ray_that_is_not_there_is_refused
 
     assert f"{socket.gethostname()} cannot see {crawler.folder}" in refusal.err
     assert not site.log and not crawler.stats()
+
+
+def test_a_scripts_filter_runs_on_the_nodes(crawler, web):
+    urls = [url for site in (web.site(), web.site()) for url in site.tree(4)]
+    config = crawler.configure(urls[0], urls[4])
+    code = f"""
+import corpusmith
+corpusmith.crawl({str(config)!r}, nodes=2, filters=lambda page: "first" if page.url.endswith("p1") else None)
+"""
+    subprocess.run([sys.executable, "-c", code], env=crawler.environment, check=True)
+
+    assert crawler.stats()["outcomes"]["first"] == 2
+    assert sorted(checked_urls(crawler.folder, in_one_order=False)) == sorted({*urls} - {urls[1], urls[5]})

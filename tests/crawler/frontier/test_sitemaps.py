@@ -112,7 +112,7 @@ def test_entities_are_not_expanded(tmp_path):
 
 def test_a_sitemap_is_read_up_to_its_limits():
     found = listed(urlset(*(f"/{number}" for number in range(MAX_LINKS + 5))))
-    assert (len(found.pages), found.is_cut) == (MAX_LINKS, True)
+    assert (len(found.pages), found.is_truncated) == (MAX_LINKS, True)
     for body, outcome in [(gzip.compress(b" " * 60_000_000, 1), Outcome.TOO_LARGE), (b"<html>", Outcome.NO_SITEMAP)]:
         with pytest.raises(PageError) as refusal:
             listed(body)
