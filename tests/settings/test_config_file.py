@@ -52,8 +52,8 @@ def test_the_root_has_any_name_and_elements_any_case(read):
     ("element", "setting", "value"),
     [
         ("<Delay>\n 0,5 \n</Delay>", "delay", 0.5),
-        ("<Delay>2 s</Delay>", "manners.ip_delay", 0.5),
-        ("<IPDelay>0</IPDelay>", "manners.ip_delay", 0),
+        ("<Delay>2 s</Delay>", "fetch_settings.ip_delay", 0.5),
+        ("<IPDelay>0</IPDelay>", "fetch_settings.ip_delay", 0),
         ("<MaxPages>1 000 000</MaxPages>", "max_pages", 10**6),
         ("<MaxPages>1<!-- or so -->0</MaxPages>", "max_pages", 10),
         ("<FileSize>64kB</FileSize>", "file_size", 64_000),

@@ -192,7 +192,7 @@ def test_a_page_that_is_left_out_takes_no_paragraph_from_a_later_one(shelf):
 
 
 def test_removed_pages_are_not_exported(export, shelf):
-    shelf.crawler.run("remove", shelf.folder, URLS[1])
+    shelf.crawler.run("remove", shelf.folder, URLS[1], status=1)  # the last page quotes it whole
 
     out = shelf.crawler.run("export", shelf.folder, "-o", "-").out
 

@@ -56,8 +56,9 @@ def remove(crawl: Crawl, names: tuple[str, ...], hosts: tuple[str, ...], yes: bo
             else f"No page of {name} is left, and it is blocked."
         )
     if removed.staying:
+        listed = _listed(removed.staying)
         raise CorpusmithError(
-            f"These stay, and may have that text:\n{_listed(removed.staying)}\nIf they should go too, name them to `remove`."
+            f"These stay, and may have that text:\n{listed}\nIf they should go too, name them to `remove`."
         )
 
 

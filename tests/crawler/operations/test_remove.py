@@ -9,6 +9,7 @@ import pytest
 from tests.support.pages import article, prose
 from tests.support.series import checked_urls
 from tests.support.terminal import Terminal
+from tests.support.texts import czech_prose
 from tests.support.traces import files_with, places_with
 from tests.support.web import Reply, redirect
 
@@ -301,3 +302,36 @@ def test_feeds_and_dropped_pages_that_have_the_text_leave_the_warc_files(crawler
 
     assert files_with(text[0][:60], crawler.folder) == []
     assert "WARC/warc001.warc.gz" in files_with(prose("other")[-1][:60], crawler.folder)
+
+
+def test_the_text_is_found_however_it_is_cut_or_escaped(crawler, web):
+    def in_feed(content):
+        return Reply(
+            f"<rss><item><description>{content}</description></item></rss>", content_type="application/rss+xml"
+        )
+
+    forms = [
+        (0, lambda text: in_feed("\n\n".join(text).encode("ascii", "xmlcharrefreplace").decode())),
+        (0, lambda text: in_feed(escape("".join(f"<p>{line}</p>" for line in text[1:])))),
+        (1, lambda text: article("", paragraphs=[*prose(text[0], 9), " ".join(text)])),
+        (1, lambda text: article(text[0], head=f"<script>{json.dumps({'articleBody': chr(10).join(text)})}</script>")),
+    ]
+    sites = [web.site() for _ in forms]
+    for site, (_, form) in zip(sites, forms, strict=True):
+        site.page("/", [site.page("/post", paragraphs=czech_prose(site.address, 5)), "/other"])
+        site["/other"] = form(czech_prose(site.address, 5))
+    crawler.crawl(*(site.url() for site in sites), KeepWARC="on", Dedup="off")
+
+    for site, (status, _) in zip(sites, forms, strict=True):
+        crawler.run("remove", crawler.folder, site.url("/post"), status=status)
+        assert bool(files_with(f"Target-URI: {site.url('/other')}", crawler.folder)) == bool(status)
+
+
+def test_remove_fails_until_the_last_of_many_repeats_is_gone(crawler, site):
+    post = site.page("/post")
+    archives = [site.page(f"/t{number}", paragraphs=[*prose(number, 12), *prose(post)]) for number in range(23)]
+    crawler.crawl(post, *archives, Dedup="off")
+
+    assert "and 3 more" in crawler.run("remove", crawler.folder, post, status=1).err
+    crawler.ask("remove", *archives[:22])
+    assert archives[22] in crawler.run("remove", crawler.folder, post, status=1).err
