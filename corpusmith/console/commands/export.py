@@ -19,10 +19,10 @@ from corpusmith.settings.history import settings_used, shown_values
 from corpusmith.settings.model import CLEANING_SETTINGS, Settings
 from corpusmith.tools.export.destination import Destination
 from corpusmith.tools.export.exporting import Export
+from corpusmith.tools.export.formats import SUFFIXES
 from corpusmith.tools.export.pages import Recipe, Tally
 from corpusmith.tools.selection import Selection
 
-_SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
 _VERTICALS = {"prevertical", "vertical"}
 _LONG_PARAGRAPH = 100
 
@@ -30,7 +30,7 @@ _LONG_PARAGRAPH = 100
 @click.command()
 @corpus_argument
 @click.option(
-    "--format", "format_", type=click.Choice(list(_SUFFIXES), False), help="[default: by the name of --output]"
+    "--format", "format_", type=click.Choice(list(SUFFIXES), False), help="[default: by the name of --output]"
 )
 @click.option("--output", "-o", required=True, metavar="PATH", help="A file, a folder or -. .gz and .zst compress.")
 @click.option(
@@ -85,20 +85,20 @@ def export(
 def _file_and_format(output: str, given: str | None) -> tuple[Path, str]:
     path = Path(output).expanduser()
     if output != "-" and (path.is_dir() or output.endswith("/")) and not _format_named_by(path):
-        path /= f"corpus{_SUFFIXES.get(given or '', '')}{'.gz' if given == 'warc' else ''}"
+        path /= f"corpus{SUFFIXES.get(given or '', '')}{'.gz' if given == 'warc' else ''}"
     if path.suffix in (".bz2", ".xz", ".zip", ".zstd", ".gzip", ".7z"):
         raise UsageError(f"Corpusmith does not write {path.suffix}. To compress, end the name in .gz or .zst.")
     # People call both kinds of vertical by either name.
     if (named := _format_named_by(path)) and given not in (None, named) and not {given, named} <= _VERTICALS:
         raise UsageError(f"The name {path.name} says {named}, but --format says {given}. Change one of them.")
     if not (format_ := given or named or ("jsonl" if output == "-" else None)):
-        raise UsageError(f"The name {output} does not tell the format. Add --format {'|'.join(_SUFFIXES)}.")
+        raise UsageError(f"The name {output} does not tell the format. Add --format {'|'.join(SUFFIXES)}.")
     return path, format_
 
 
 def _format_named_by(path: Path) -> str | None:
     suffix = Path(path.name.removesuffix(".gz").removesuffix(".zst")).suffix.lower()
-    return next((name for name, own in _SUFFIXES.items() if suffix in (own, f".{name}")), None)
+    return next((name for name, own in SUFFIXES.items() if suffix in (own, f".{name}")), None)
 
 
 def _totals(tally: Tally) -> str:

@@ -17,6 +17,7 @@ from corpusmith.corpus_io.files.series_reader import SeriesReader
 from corpusmith.tools.export.pages import FIELDS, ExportedPage
 from corpusmith.tools.tokens import for_each_chunk_once, sentences, tokens_in_chunk
 
+SUFFIXES = {"jsonl": ".jsonl", "parquet": ".parquet", "prevertical": ".prevert", "vertical": ".vert", "warc": ".warc"}
 _GLUE = "<g/>\n"
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
