@@ -45,7 +45,7 @@ def urls(data: bytes) -> None:
         assert url.isascii() and url.isprintable() and " " not in url, url
         assert url.startswith(origin_of(url) + "/") and 0 <= port_of(url) < 2**16, url
         assert URL(url, encoded=True).raw_host == host_of(url).strip("[]"), url
-        site_of(host_of(url)), shape_of_trap(url), HostTraps().admits(url, 1)
+        site_of(host_of(url)), shape_of_trap(url), HostTraps().try_admit(url, 1)
 
 
 class Reader:

@@ -10,8 +10,10 @@ from corpusmith.core import clock
 
 
 class PrioritySemaphore:
-    def __init__(self, places: float) -> None:
-        self._places = self._free = places
+    """A semaphore that serves its waiters by priority, and whose capacity can change."""
+
+    def __init__(self, capacity: float) -> None:
+        self._capacity = self._free = capacity
         self._waiters: list[tuple[int, int, asyncio.Future[None]]] = []
         self._arrivals = count()
 
@@ -20,15 +22,15 @@ class PrioritySemaphore:
         return len(self._waiters)
 
     @property
-    def places(self) -> float:
-        return self._places
+    def capacity(self) -> float:
+        return self._capacity
 
     @property
     def taken(self) -> int:
-        return int(self._places - self._free)
+        return int(self._capacity - self._free)
 
-    async def enter(self, priority: int) -> None:
-        """Takes a place; the lowest `priority` gets the next one."""
+    async def acquire(self, priority: int) -> None:
+        """Of those who wait, the one with the lowest `priority` goes first."""
         if self._free > 0:
             self._free -= 1
             return
@@ -38,17 +40,17 @@ class PrioritySemaphore:
             await admitted
         except asyncio.CancelledError:
             if not admitted.cancelled():
-                self.leave()
+                self.release()
             raise
 
-    def leave(self) -> None:
+    def release(self) -> None:
         self._free += 1
         self._admit()
 
-    def resize(self, places: int) -> None:
-        """Those who are in stay in."""
-        self._free += places - self._places
-        self._places = places
+    def resize(self, capacity: int) -> None:
+        """A smaller capacity takes nothing from those who have acquired."""
+        self._free += capacity - self._capacity
+        self._capacity = capacity
         self._admit()
 
     def _admit(self) -> None:

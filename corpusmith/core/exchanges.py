@@ -18,7 +18,7 @@ _OF_ENCODED_BODY = re.compile(rb"^(?=content-(?:encoding|length):)", re.IGNORECA
 
 @dataclass(slots=True)
 class Exchange:
-    """One HTTP response, to be kept as it came. But most readers know neither brotli nor zstd, so those are undone."""
+    """One HTTP response as it came, except that brotli and zstd, which few WARC readers know, are decoded."""
 
     url: str
     address: str
@@ -30,7 +30,7 @@ class Exchange:
     is_whole: bool
 
     def __post_init__(self) -> None:
-        """Here, so that a batch is measured by what it will write. The headers are renamed as Common Crawl does."""
+        """Decodes now, so that a batch's size is what it will write. Headers are renamed as Common Crawl does."""
         coding = _NEW_CODING.search(self.head) if self.is_whole else None
         content, ended = decompress(self.body, coding[1].decode(), _MAX_DECODED_BYTES) if coding else (b"", False)
         if ended and len(content) <= _MAX_DECODED_BYTES:

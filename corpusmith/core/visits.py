@@ -13,16 +13,16 @@ from corpusmith.core.records import Document
 
 # A batch is closed once it holds this much.
 BATCH_BYTES, BATCH_VISITS, BATCH_LINKS = 32_000_000, 2000, 100_000
-# A host's debt, in pages, from which others go first, and from which its links are set aside.
-PUT_BACK_SCORE, LOW_YIELD_SCORE = 10, 20
 
 
 class Role(IntEnum):
+    """Why a URL is queued. If it is found again in a higher role, it takes that one."""
+
     PAGE = 0
     LANGUAGE_HINT = 1  # a page that is probably in a wanted language
     SITEMAP = 2  # a sitemap or a feed
     START = 3  # named in the configuration, so no filter applies
-    RECHECK = 4  # a stored page that may be a notice; it has no row in the queue
+    RECHECK = 4  # a stored page that may be a block page; it has no row in the queue
 
 
 class Link(NamedTuple):
@@ -78,8 +78,8 @@ class Visit(NamedTuple):
     exchanges: Sequence[Exchange] = ()
     retry_at: float | None = None
     """If set, the link goes to the back of the queue and the outcome is not final."""
-    likeness: str = ""
-    """What it says about its host: see crawler/frontier/likeness.py."""
+    signature: str = ""
+    """For comparing it with its host's other responses: see crawler/frontier/signatures.py."""
     sets_cookie: bool = False
     """It is a redirect, and its chain has set a cookie."""
 
@@ -111,9 +111,12 @@ def leading_batch(visits: deque[Visit], max_words: float = math.inf) -> list[Vis
     return taken
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class RobotsFile:
+    """One origin's robots.txt and tdmrep.json as they were fetched, compressed with zlib."""
+
     host_id: int
+    """0 outside a crawl."""
     origin: str
     fetched_at: float
     compressed_body: bytes
@@ -134,21 +137,25 @@ class Batch:
     truncations: Sequence[str] = ()
     """For each file that was read only up to a limit, its kind."""
     checkpoints: Sequence["ReleasedHost"] = ()
-    """What must not be forgotten of hosts that the scheduler keeps."""
+    """The state of hosts that stay in the scheduler, in case the crawl is killed."""
 
 
 @dataclass(frozen=True, slots=True)
 class CommitResult:
+    """What a commit made of its batch."""
+
     visits: Sequence[Visit]
     """As they were entered: a duplicate has lost its document."""
     grown: set[int]
     """The ids of the hosts whose queue got links."""
     queued: Sequence[Discovery]
-    """Those that were new."""
+    """The discoveries that were new, and joined the queue."""
 
 
 @dataclass(frozen=True, slots=True)
 class ClaimedHost:
+    """A row of `Domain`, as the scheduler gets it when it takes the host."""
+
     id: int
     name: str
     times_parked: int
@@ -163,6 +170,8 @@ class ClaimedHost:
 
 @dataclass(frozen=True, slots=True)
 class ReleasedHost:
+    """What the scheduler writes back to a host's row."""
+
     name: str
     next_allowed: float
     times_parked: int = 0
@@ -174,6 +183,8 @@ class ReleasedHost:
 
 @dataclass(frozen=True, slots=True)
 class Parked:
+    """A summary of the parked hosts and their queued URLs, for the operator."""
+
     hosts: int = 0
     queued: int = 0
     reasons: list[str] = field(default_factory=list)

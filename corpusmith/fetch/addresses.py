@@ -46,7 +46,7 @@ def is_public(text: str) -> bool:
 
 
 class AddressRule:
-    """Public addresses, those in `AllowNetwork`, and those that a start URL names with their port."""
+    """Allows public addresses, those in `AllowNetwork`, and those that a start URL names with their port."""
 
     def __init__(self, networks: Sequence[IPv4Network | IPv6Network], start_sites: StartSites) -> None:
         self._networks, self._start_sites = networks, start_sites
@@ -72,6 +72,8 @@ class NoSuchHostError(PageError):
 
 
 class Addresses:
+    """Resolves host names, with a cache, and gives out only the addresses that the rule allows."""
+
     def __init__(self, rule: AddressRule, resolver: DNSResolver, blocked: Container[str] = ()) -> None:
         self.has_resolved = False
         self._rule, self._resolver, self._blocked = rule, resolver, blocked
@@ -106,7 +108,7 @@ class Addresses:
             known.append(known.pop(known.index(address)))
 
     async def resolver_works(self, failing_host: str) -> bool:
-        """A made-up name is in no cache, so any answer for it, NXDOMAIN too, shows the whole way open.
+        """Looks up a random name, which no cache has. Any answer, even NXDOMAIN, shows that the resolver works.
 
         One top-level domain can fail by itself, so others are asked as well.
         """
@@ -121,11 +123,11 @@ class Addresses:
         return True
 
     async def _look_up(self, host: str, priority: int) -> list[str]:
-        await self._lookups.enter(priority)
+        await self._lookups.acquire(priority)
         try:
             found = self._cache[host] = await self._query(host)
         finally:
-            self._lookups.leave()
+            self._lookups.release()
         self.has_resolved |= host != "localhost"
         return found
 

@@ -2,7 +2,7 @@
 
 import socket
 from collections import OrderedDict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from urllib.request import getproxies_environment
 
 import aiohttp
@@ -10,8 +10,6 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.connector import Connection
 
 from corpusmith.core import clock
-from corpusmith.core.failures import LEASE_LAPSED, PageError
-from corpusmith.fetch.leases import AddressLeases
 from corpusmith.fetch.lenient_http import LenientConnector
 from corpusmith.fetch.proxies import Proxies
 
@@ -40,8 +38,10 @@ class _PinnedResolver(AbstractResolver):
 
 
 class Connections:
-    def __init__(self, headers: dict[str, str], kept_open: int, leases: AddressLeases | None = None) -> None:
-        self._request_class = _checking(leases) if leases else aiohttp.ClientRequest
+    """The aiohttp session for each origin. `before_send` runs once connected, and may raise to stop a request."""
+
+    def __init__(self, headers: dict[str, str], kept_open: int, before_send: Callable[[], None] | None = None) -> None:
+        self._request_class = _checking(before_send) if before_send else aiohttp.ClientRequest
         self.proxies = Proxies(getproxies_environment())
         self._proxy_ends = {(proxy.raw_host, proxy.port) for proxy in self.proxies.by_scheme.values()}
         self._resolver = _PinnedResolver(self._proxy_ends)
@@ -95,12 +95,10 @@ class Connections:
         return session
 
 
-def _checking(leases: AddressLeases) -> type[aiohttp.ClientRequest]:
+def _checking(before_send: Callable[[], None]) -> type[aiohttp.ClientRequest]:
     class CheckedRequest(aiohttp.ClientRequest):
         async def send(self, conn: Connection) -> aiohttp.ClientResponse:
-            """The node may have been frozen while it connected."""
-            if not leases.is_valid:
-                raise PageError(LEASE_LAPSED)
+            before_send()
             return await super().send(conn)
 
     return CheckedRequest

@@ -1,10 +1,12 @@
-"""One polite request: to an allowed address, in its turn, capped in time and size. Redirects are the caller's."""
+"""One polite request: to an allowed address, after its delays, capped in time and size. No redirect is followed."""
 
 import asyncio
 import os
 import re
+import resource
 import ssl
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Container, Mapping
+from contextlib import asynccontextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from importlib.metadata import version
@@ -22,12 +24,15 @@ from corpusmith.core.exchanges import Exchange
 from corpusmith.core.failures import PROXY_FAULT, PageError
 from corpusmith.core.outcomes import Outcome, http_outcome
 from corpusmith.core.urls import as_requested, escape_raw_bytes, host_of, origin_of, port_of
-from corpusmith.fetch.addresses import Addresses
+from corpusmith.fetch.addresses import Addresses, AddressRule, new_resolver
 from corpusmith.fetch.connections import Connections
 from corpusmith.fetch.outages import RECHECK_SECONDS, OutageWatch
-from corpusmith.fetch.politeness import Politeness, RequestPermit
+from corpusmith.fetch.politeness import Bandwidth, Politeness, RequestPermit, SharedAddresses
 from corpusmith.fetch.tls import MOST_MISSING_ISSUERS, MissingIssuerError, Trust
+from corpusmith.settings.fetching import FetchSettings
+from corpusmith.settings.scope import StartSites
 
+_OPEN_REQUESTS, _IDLE_CONNECTIONS, _OTHER_FILES = 1000, 600, 100
 _ADDRESSES_TRIED = 3
 _ERROR_BODY_BYTES = 256_000
 _LARGE_BODY_BYTES, _LARGE_BODIES = 500_000, 32
@@ -44,7 +49,7 @@ Fetch = Callable[[str, BodyLimit, "RequestContext"], Awaitable["Response"]]
 
 
 class Message(NamedTuple):
-    """What is sent to a URL."""
+    """The method, headers and body of a request."""
 
     method: str = "GET"
     headers: Mapping[str, str] | None = None
@@ -65,6 +70,8 @@ class RequestContext(NamedTuple):
 
 
 class Response(NamedTuple):
+    """An HTTP response, with its body read up to the caller's limit."""
+
     url: str
     status: int
     headers: CIMultiDictProxy[str]
@@ -90,6 +97,8 @@ def request_headers(contact: str | None) -> dict[str, str]:
 
 
 class Fetcher:
+    """Sends a request to a URL, and returns its response or raises PageError. It does not look at robots.txt."""
+
     def __init__(self, addresses: Addresses, politeness: Politeness, connections: Connections, timeout: float) -> None:
         self.open_requests: dict[str, float] = {}
         """Each URL being fetched, and since when."""
@@ -157,16 +166,16 @@ class Fetcher:
     async def _fetch_from(
         self, address: str, host: str, url: str, body_limit: BodyLimit, context: RequestContext
     ) -> Response:
-        async with self.politeness.turn(host, address, context.priority) as turn:
+        async with self.politeness.permit(host, address, context.priority) as permit:
             self._connections.pins[host] = address
             self.open_requests[url] = clock.now()
             try:
                 async with asyncio.timeout(self.timeout) as deadline:
-                    return await self._exchange(url, address, turn, deadline, body_limit, context)
+                    return await self._exchange(url, address, permit, deadline, body_limit, context)
             except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
                 self._addresses.put_last(host, address)
                 if isinstance(error, TimeoutError):
-                    turn.overloaded()
+                    permit.overloaded()
                     raise PageError(Outcome.TIMEOUT, f"after {self.timeout:g} s") from error
                 if isinstance(error, aiohttp.ClientConnectorError) and self._connections.is_proxy(error):
                     raise PageError(PROXY_FAULT, _explained(error).detail) from error
@@ -178,7 +187,7 @@ class Fetcher:
         self,
         url: str,
         address: str,
-        turn: RequestPermit,
+        permit: RequestPermit,
         deadline: asyncio.Timeout,
         body_limit: BodyLimit,
         context: RequestContext,
@@ -199,14 +208,14 @@ class Fetcher:
                 raise PageError(PROXY_FAULT, _LOGIN_REFUSED)
             self.outages.answered(address, port_of(url))
             if answer.status in (429, 503):
-                turn.overloaded(_retry_after(answer.headers.get("Retry-After", "")))
+                permit.overloaded(_retry_after(answer.headers.get("Retry-After", "")))
             else:
-                turn.answered()
+                permit.answered()
             limit = body_limit(answer) if 200 <= answer.status < 300 else _ERROR_BODY_BYTES
-            body = await self._read(answer, limit, turn, deadline)
+            body = await self._read(answer, limit, permit, deadline)
         if is_unpinned:
             await self._addresses.require_all_allowed(host_of(url), port_of(url), context.priority, afresh=True)
-        response = Response(url, answer.status, answer.headers, body, is_whole=0 < limit >= turn.body_bytes)
+        response = Response(url, answer.status, answer.headers, body, is_whole=0 < limit >= permit.body_bytes)
         if answer.status == 206 and "Range" not in answer.request_info.headers and _has_whole_range(response):
             response = response._replace(status=200)
         if context.exchanges is not None:
@@ -214,25 +223,25 @@ class Fetcher:
         return response
 
     async def _read(
-        self, answer: aiohttp.ClientResponse, limit: int, turn: RequestPermit, deadline: asyncio.Timeout
+        self, answer: aiohttp.ClientResponse, limit: int, permit: RequestPermit, deadline: asyncio.Timeout
     ) -> bytes:
-        """Only a few bodies at a time may grow large. Waiting for that is not the server's time."""
+        """Only a few bodies at a time may grow large. Waiting for that does not count towards the timeout."""
         chunks, is_large = [], False
         try:
-            while limit and turn.body_bytes <= limit and (chunk := await answer.content.readany()):
+            while limit and permit.body_bytes <= limit and (chunk := await answer.content.readany()):
                 chunks.append(chunk)
-                turn.body_bytes += len(chunk)
-                if turn.body_bytes > _LARGE_BODY_BYTES and not is_large:
+                permit.body_bytes += len(chunk)
+                if permit.body_bytes > _LARGE_BODY_BYTES and not is_large:
                     loop = asyncio.get_running_loop()
                     remaining = (deadline.when() or 0) - loop.time()
                     deadline.reschedule(None)
-                    await self._large_bodies.enter(0)
+                    await self._large_bodies.acquire(0)
                     is_large = True
                     deadline.reschedule(loop.time() + remaining)
             return b"".join(chunks)
         finally:
             if is_large:
-                self._large_bodies.leave()
+                self._large_bodies.release()
 
 
 def _has_whole_range(response: Response) -> bool:
@@ -279,3 +288,40 @@ def _retry_after(header: str) -> float:
     except (ValueError, OverflowError):
         return 0
     return seconds if seconds > 0 else 0
+
+
+@asynccontextmanager
+async def open_fetcher(
+    fetch_settings: FetchSettings,
+    start_sites: StartSites,
+    blocked: Container[str] = (),
+    shared: SharedAddresses | None = None,
+    *,
+    workers: int = 1,
+) -> AsyncIterator[Fetcher]:
+    sockets = _open_file_limit() - _OTHER_FILES - 2 * workers
+    # A finished request's socket closes a moment after the next one has opened, so each request may hold two.
+    open_requests = max(min(_OPEN_REQUESTS, sockets // 3), 1)
+    bandwidth = Bandwidth(fetch_settings.max_bandwidth) if fetch_settings.max_bandwidth else None
+    politeness = Politeness(fetch_settings.delay, fetch_settings.ip_delay, open_requests, bandwidth, shared)
+    resolver = new_resolver(timeout=min(fetch_settings.timeout, 5))
+    addresses = Addresses(AddressRule(fetch_settings.allowed_networks, start_sites), resolver, blocked)
+    kept_open = min(_IDLE_CONNECTIONS, sockets // 4)
+    connections = Connections(request_headers(fetch_settings.contact), kept_open, shared.check if shared else None)
+    try:
+        yield Fetcher(addresses, politeness, connections, fetch_settings.timeout)
+    finally:
+        await connections.close()
+        await resolver.close()
+
+
+def _open_file_limit() -> int:
+    """After raising it as far as is useful and allowed."""
+    wanted = 4 * (_OPEN_REQUESTS + _IDLE_CONNECTIONS)
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft, hard = (wanted if limit < 0 else limit for limit in limits)
+    with suppress(OSError, ValueError):
+        if soft < min(wanted, hard):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), limits[1]))
+            return min(wanted, hard)
+    return soft

@@ -12,7 +12,7 @@ import aiohttp
 from cachetools import TTLCache
 
 from corpusmith.core import clock
-from corpusmith.core.failures import LEASE_LAPSED, PROXY_FAULT, PageError
+from corpusmith.core.failures import PROXY_FAULT, PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.sites import has_known_suffix
 from corpusmith.fetch.addresses import Addresses, NoSuchHostError
@@ -20,7 +20,7 @@ from corpusmith.fetch.addresses import Addresses, NoSuchHostError
 log = logging.getLogger(__name__)
 
 RECHECK_SECONDS = 2.0
-_WITNESSES, _FEWEST_WITNESSES = 20, 3
+_CANARIES, _FEWEST_CANARIES = 20, 3
 _DOUBT_SECONDS = 600
 # As long as the next request may take to fail, unless a host answers before.
 _SHOWN_SECONDS = 60
@@ -29,10 +29,16 @@ _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 _NO_ROUTE = (errno.ENETUNREACH, errno.ENETDOWN, errno.EADDRNOTAVAIL)
 
 
+class LocalFaultError(PageError):
+    """A request was not sent, for a reason on our side that `detail` gives as a sentence."""
+
+
 class OutageWatch:
+    """Says whether a failed request was our own fault, by trying the resolver and addresses that answered before."""
+
     def __init__(self, addresses: Addresses, *, can_connect_directly: bool) -> None:
         self._addresses, self._can_connect_directly = addresses, can_connect_directly
-        self._witnesses: OrderedDict[str, int] = OrderedDict()
+        self._canaries: OrderedDict[str, int] = OrderedDict()
         """The last addresses that answered, with their port."""
         self._last_answer = 0.0
         self._checks: TTLCache[str, asyncio.Future[bool]] = TTLCache(4, RECHECK_SECONDS + 2 * _CONNECT_SECONDS)
@@ -45,10 +51,10 @@ class OutageWatch:
     def answered(self, address: str, port: int) -> None:
         self._last_answer = clock.now()
         self._outage_until = min(self._outage_until, self._last_answer + 2 * RECHECK_SECONDS)
-        self._witnesses[address] = port
-        self._witnesses.move_to_end(address)
-        if len(self._witnesses) > _WITNESSES:
-            self._witnesses.popitem(last=False)
+        self._canaries[address] = port
+        self._canaries.move_to_end(address)
+        if len(self._canaries) > _CANARIES:
+            self._canaries.popitem(last=False)
 
     async def is_our_fault(self, error: PageError, host: str) -> bool:
         if not (outage := await self._diagnose(error, host)):
@@ -62,13 +68,13 @@ class OutageWatch:
         cause = error.__cause__
         if error.outcome == PROXY_FAULT:
             return f"The proxy does not serve us: {error.detail}."
-        if error.outcome == LEASE_LAPSED:
-            return "This node could not renew its lease in time."
+        if isinstance(error, LocalFaultError):
+            return error.detail
         if isinstance(cause, OSError) and cause.errno in _OUT_OF_RESOURCES:
             return f"This machine is short of resources: {os.strerror(cause.errno)}."
         if error.outcome == Outcome.DNS_ERROR:
             # Where hosts answer and no name ever resolved, the crawl has no need of a resolver.
-            is_needed = self._addresses.has_resolved or not self._witnesses
+            is_needed = self._addresses.has_resolved or not self._canaries
             if isinstance(error, NoSuchHostError) or not (is_needed and has_known_suffix(host)):
                 return ""
             works = await self._check("resolver", lambda: self._addresses.resolver_works(host))
@@ -78,9 +84,9 @@ class OutageWatch:
         if clock.now() - self._last_answer < 0.05 or not self._can_connect_directly:
             return ""
         # A few servers can all shut us out at once, so their silence counts for a while only.
-        is_telling = len(self._witnesses) == _WITNESSES or clock.now() - self._last_answer < _DOUBT_SECONDS
-        if len(self._witnesses) >= _FEWEST_WITNESSES and is_telling:
-            works = await self._check("network", self._any_witness_answers)
+        is_telling = len(self._canaries) == _CANARIES or clock.now() - self._last_answer < _DOUBT_SECONDS
+        if len(self._canaries) >= _FEWEST_CANARIES and is_telling:
+            works = await self._check("network", self._any_canary_answers)
             return "" if works else "Our network seems to be down: no host that answered before can be reached."
         if isinstance(cause, aiohttp.ClientConnectorError) and cause.errno in _NO_ROUTE and self._has_no_routes(host):
             return f"Our network is down: {os.strerror(cause.errno)}."
@@ -94,14 +100,14 @@ class OutageWatch:
             shared.add_done_callback(lambda _: loop.call_later(RECHECK_SECONDS / 2, self._checks.pop, name, None))
         return await asyncio.shield(shared)
 
-    async def _any_witness_answers(self) -> bool:
-        latest, *others = reversed(self._witnesses.items())
-        return await _answers(*latest) or any(await asyncio.gather(*(_answers(*witness) for witness in others)))
+    async def _any_canary_answers(self) -> bool:
+        latest, *others = reversed(self._canaries.items())
+        return await _answers(*latest) or any(await asyncio.gather(*(_answers(*canary) for canary in others)))
 
     def _has_no_routes(self, host: str) -> bool:
-        """Neither to this host nor to any witness. Having no IPv6 is no outage."""
+        """Neither to this host nor to any canary. Having no IPv6 is no outage."""
         address = self._addresses.cached(host) or host
-        return ":" not in address and not any(map(_has_route, [address, *self._witnesses]))
+        return ":" not in address and not any(map(_has_route, [address, *self._canaries]))
 
 
 async def _answers(address: str, port: int) -> bool:

@@ -11,7 +11,7 @@ from corpusmith.core.sites import covering_name, is_address
 
 
 class Proxies:
-    """Takes what `getproxies_environment` gives. Raises UsageError for a proxy that cannot be used."""
+    """Picks a URL's proxy from what `getproxies_environment` gives. Raises UsageError for one that cannot be used."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
         exempt = variables.get("no", "").lower().replace(",", " ").split()

@@ -97,7 +97,7 @@ def _training_by_path(lines: Iterable[str]) -> dict[str, bool]:
     return training
 
 
-# Hosts take turns, so evicting the least recent would miss every time once they do not all fit.
+# Hosts are served round-robin, so LRU eviction would miss every time once they do not all fit.
 @cached(RRCache(_CACHED_BYTES, getsizeof=lambda rules: rules.size + 100))
 def rules_in(compressed_body: bytes) -> RobotsRules:
     """Hosts keep their file compressed; those with the same file share its rules."""

@@ -10,7 +10,7 @@ from ipaddress import ip_network
 import pytest
 
 from corpusmith.core.failures import PageError
-from corpusmith.fetch import network
+from corpusmith.fetch import fetcher as fetcher_module
 from corpusmith.fetch.fetcher import Fetcher, RequestContext, Response
 from corpusmith.settings.fetching import FetchSettings
 from corpusmith.settings.scope import StartSites
@@ -23,7 +23,7 @@ Zone = Callable[[str], int | list[str]]
 def open_fetcher(timeout: float = 10):
     """It may fetch the addresses that `web.site()` gives by default."""
     fetch_settings = FetchSettings(delay=0, timeout=timeout, allowed_networks=[ip_network("127.1.0.0/16")])
-    return network.open_fetcher(fetch_settings, StartSites())
+    return fetcher_module.open_fetcher(fetch_settings, StartSites())
 
 
 async def get(fetcher: Fetcher, url: str) -> Response:
@@ -63,7 +63,9 @@ async def fetcher_in(zone: Zone) -> AsyncIterator[Fetcher]:
     own = {"nameservers": ["127.0.0.1"], "udp_port": transport.get_extra_info("sockname")[1]}
     try:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(network, "new_resolver", partial(network.new_resolver, **own, domains=["office.test"]))
+            patch.setattr(
+                fetcher_module, "new_resolver", partial(fetcher_module.new_resolver, **own, domains=["office.test"])
+            )
             async with open_fetcher() as fetcher:
                 yield fetcher
     finally:

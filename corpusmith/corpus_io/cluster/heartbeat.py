@@ -1,12 +1,12 @@
-"""A node's second connection, which no commit holds up: it renews the lease, and takes turns at IP addresses."""
+"""A node's second connection, which no commit holds up: it renews the node's lease, and leases IP addresses."""
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Any
 
-from corpusmith.corpus_io.cluster.connection import NOW, Reconnecting
-from corpusmith.corpus_io.cluster.membership import LEASE_SECONDS
-from corpusmith.corpus_io.database.base import MySQLLogin, chunks, marks
+from corpusmith.corpus_io.cluster.membership import LEASE_SECONDS, NOW, ClusterConnection
+from corpusmith.corpus_io.database.base import DatabaseAwayError, MySQLLogin, Row, chunks, placeholders
 from corpusmith.corpus_io.database.mysql import MySQL
 
 # The node stops this much before others may take over.
@@ -20,9 +20,11 @@ class EndedError(Exception):
     """The coordinator has given this node's work to others."""
 
 
-class Heartbeat(Reconnecting):
+class Heartbeat(ClusterConnection):
+    """Renews one node's lease, knows whether it still holds, and passes IP addresses between that node and others."""
+
     def __init__(self, login: MySQLLogin, epoch: int) -> None:
-        super().__init__(MySQL(login), _ANSWER_SECONDS)
+        super().__init__(MySQL(login))
         self.epoch = epoch
         self._valid_until = 0.0
 
@@ -52,7 +54,7 @@ class Heartbeat(Reconnecting):
         return bool(rows[0][0])
 
     async def ask_for(self, addresses: Collection[str]) -> list[str]:
-        """Those that are ours now. For the others we are next in line, unless another node is."""
+        """Returns those that are ours now. For the others we are next in line, unless another node is."""
         ours: list[str] = []
         epoch = f"{self.epoch:d}"
         for some in chunks(sorted(addresses)):
@@ -62,7 +64,7 @@ class Heartbeat(Reconnecting):
                 f"ON DUPLICATE KEY UPDATE WantedBy = IF(Epoch <> {epoch} AND WantedBy = 0, {epoch}, WantedBy)",
                 some,
             )
-            held = f"SELECT Address FROM AddressLease WHERE Address IN ({marks(some)}) AND Epoch = {epoch}"
+            held = f"SELECT Address FROM AddressLease WHERE Address IN ({placeholders(some)}) AND Epoch = {epoch}"
             ours += (address for (address,) in await self._run(held, some))
         return ours
 
@@ -72,14 +74,18 @@ class Heartbeat(Reconnecting):
 
     async def hand_on(self, addresses: Collection[str]) -> None:
         for some in chunks(sorted(addresses)):
-            own = f"Address IN ({marks(some)}) AND Epoch = {self.epoch:d}"
+            own = f"Address IN ({placeholders(some)}) AND Epoch = {self.epoch:d}"
             await self._run(
                 f"UPDATE AddressLease SET Epoch = WantedBy, WantedBy = 0 WHERE {own} AND WantedBy > 0", some
             )
             await self._run(f"DELETE FROM AddressLease WHERE {own}", some)
 
-    async def close(self) -> None:
-        await self._database.close()
+    async def _run(self, sql: str, parameters: Row = ()) -> Sequence[tuple[Any, ...]]:
+        try:
+            async with asyncio.timeout(_ANSWER_SECONDS):
+                return await super()._run(sql, parameters)
+        except TimeoutError as error:
+            raise DatabaseAwayError(f"There is no answer from {self._database.name}.") from error
 
     async def _connect(self) -> None:
         await self._database.connect(exclusive=False)

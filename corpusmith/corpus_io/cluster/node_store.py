@@ -19,7 +19,7 @@ from corpusmith.corpus_io.database.mysql import MySQL
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.corpus_io.files.writer import CorpusWriter
-from corpusmith.corpus_io.state import hosts, leases, sessions
+from corpusmith.corpus_io.state import hosts, sessions
 from corpusmith.corpus_io.state.duplicates import Deduplicate, Deduplicated
 from corpusmith.corpus_io.state.erasure import Amendment
 from corpusmith.corpus_io.state.hosts import Unclaimed
@@ -32,16 +32,19 @@ _Result = TypeVar("_Result")
 
 
 class _OvertakenError(Exception):
-    """Another node has committed a copy of a page since the batch was sifted."""
+    """Another node has committed a copy of a page since the batch was deduplicated."""
 
 
 class NodeStore(Store):
-    is_shared = True
+    """A store that writes beside other nodes: to files and for hosts that it has leased, under the session's lock."""
 
     def __init__(
         self, folder: CorpusFolder, database: Database, state: Manifest, file_size: int, heartbeat: Heartbeat
     ) -> None:
         super().__init__(folder, database, Manifest(counters=state.counters), CorpusWriter(folder, {}, file_size))
+        self.surplus_hosts = 0
+        """How many of this node's hosts should go to others, as of the last `exchange_hosts`."""
+        self._compact_at = math.inf  # other nodes append to the files meanwhile
         self._heartbeat, self._epoch = heartbeat, heartbeat.epoch
         self._last_numbers = {
             series: series.number_of((series.among(state.lengths) or [""])[-1]) or 0 for series in Series
@@ -55,7 +58,7 @@ class NodeStore(Store):
             try:
                 committed = await super().commit(batch, amendments)
             except _OvertakenError:
-                await self._read(lambda: self._database.run("ROLLBACK"))
+                await self._retrying(lambda: self._database.run("ROLLBACK"))
                 await asyncio.to_thread(self._writer.take_back)
             else:
                 self._visited += _visited_in(batch)
@@ -83,7 +86,7 @@ class NodeStore(Store):
         return await super().exchange_hosts(later, room, now)
 
     async def site_pages(self, sites: Iterable[str]) -> dict[str, int]:
-        return await self._read(partial(hosts.site_pages, self._database, list(sites)))
+        return await self._retrying(partial(hosts.site_pages, self._database, list(sites)))
 
     async def _write(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[str, int]:
         for series, count in self._writer.files_needed(documents, exchanges).items():
@@ -120,14 +123,14 @@ class NodeStore(Store):
         claimed, unclaimed = await hosts.claim(database, max(min(room, share - held), 0))
         await database.insert("HostLease", "DomainID, Epoch", ((host.id, self._epoch) for host in claimed))
         self.surplus_hosts = held - share if held > _TOLERATED_SHARE * share + 1 else 0
-        self.quiet_since = await leases.last_loss(database)
+        self.quiet_since = await sessions.last_lease_end(database)
         return claimed, unclaimed
 
     async def _announce(self) -> None:
         """The coordinator writes the manifest, which a node that wakes late would set back."""
 
     async def _sequenced(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
-        await membership.take_turn(self._database)
+        await membership.lock_session(self._database)
         self.state = Manifest(counters=await sessions.read_counters(self._database))
         await self._recorded_sequence(lock="")
         self._being_visited = 0

@@ -23,7 +23,7 @@ _ROWS_PER_STATEMENT = 900
 
 
 class DatabaseError(CorpusmithError):
-    pass
+    """The database cannot be used. The message says what to check."""
 
 
 class DatabaseAwayError(DatabaseError):
@@ -35,6 +35,8 @@ class DatabaseAwayError(DatabaseError):
 
 @dataclass(frozen=True, slots=True)
 class MySQLLogin:
+    """Where a MySQL or MariaDB database is, and how to log in to it."""
+
     user: str
     password: str = field(repr=False)
     database: str
@@ -49,6 +51,8 @@ class MySQLLogin:
 
 
 class Database(ABC):
+    """One connection that runs SQL and raises DatabaseError, with the clauses in which the dialects differ."""
+
     name: str
     """How messages speak of this database."""
     asked_at: float | None = None
@@ -102,10 +106,10 @@ class Database(ABC):
     @abstractmethod
     def by_index(self, index: str) -> str: ...
 
-    def silence(self, patience: float) -> str:
+    def silence(self, timeout: float) -> str:
         """What to tell the user, if a statement has had no answer for that many seconds."""
         seconds = time.monotonic() - self.asked_at if self.asked_at else 0
-        return f"There has been no answer from {self.name} for {seconds:.0f} s." if seconds > patience else ""
+        return f"There has been no answer from {self.name} for {seconds:.0f} s." if seconds > timeout else ""
 
     async def wipe_deleted(self) -> None:  # noqa: B027 (a server's own files are out of reach)
         """Leaves no deleted value in a file of ours. That takes as long as copying the database."""
@@ -120,7 +124,7 @@ class Database(ABC):
 
     async def insert(self, table: str, columns: str, rows: Iterable[Row], suffix: str = "") -> None:
         for chunk in chunks(rows):
-            values = ",".join([f"({marks(chunk[0])})"] * len(chunk))
+            values = ",".join([f"({placeholders(chunk[0])})"] * len(chunk))
             await self.run(f"INSERT INTO {table} ({columns}) VALUES {values} {suffix}", [*chain.from_iterable(chunk)])
 
     async def upsert(
@@ -133,7 +137,7 @@ class Database(ABC):
 
     async def run_for_all(self, sql: str, values: Iterable[Any]) -> list[tuple[Any, ...]]:
         """Runs `sql` with its `{}` standing for the list of `values`, however many they are."""
-        return [row for chunk in chunks(values) for row in await self.run(sql.format(marks(chunk)), chunk)]
+        return [row for chunk in chunks(values) for row in await self.run(sql.format(placeholders(chunk)), chunk)]
 
 
 def schema(package: str = __package__) -> dict[str, str]:
@@ -147,7 +151,7 @@ def columns_of(create_table: str) -> dict[str, str]:
     return dict(re.findall(r"^ +(?!(?:PRIMARY|UNIQUE|KEY)\b)(\w+) (.*?),?$", create_table, re.MULTILINE))
 
 
-def marks(values: Row) -> str:
+def placeholders(values: Row) -> str:
     return ",".join("?" * len(values))
 
 

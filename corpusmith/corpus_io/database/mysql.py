@@ -40,6 +40,8 @@ _REFUSED_LOGIN = {ER.ACCESS_DENIED_ERROR, ER.DBACCESS_DENIED_ERROR, ER.TABLEACCE
 
 
 class MySQL(Database):
+    """A database on a server. An exclusive connection holds a named lock, which ends with it."""
+
     for_update = "FOR UPDATE"
 
     def __init__(self, login: MySQLLogin, epoch: int = 0) -> None:

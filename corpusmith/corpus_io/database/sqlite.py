@@ -22,6 +22,8 @@ _BUSY_SECONDS, _WAIT_FOR_READERS_MS = 60, 10_000
 
 
 class SQLite(Database):
+    """A database in one file, which a writer puts in WAL mode."""
+
     for_update = ""
 
     def __init__(self, path: Path) -> None:

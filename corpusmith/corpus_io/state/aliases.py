@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Collection, Iterator, Sequence, Set
 from corpusmith.core.outcomes import Outcome, is_failure
 from corpusmith.core.sites import covering_name
 from corpusmith.core.urls import host_of, normalise, path_of, signed_hash, without_session
-from corpusmith.corpus_io.database.base import Database, marks
+from corpusmith.corpus_io.database.base import Database, placeholders
 from corpusmith.corpus_io.state import hosts, links
 from corpusmith.corpus_io.state.links import UrlStatus
 
@@ -106,7 +106,7 @@ async def duplicates_of(database: Database, url_hashes: Set[int]) -> list[str]:
     """The URLs that were dropped for repeating one of these pages. It reads the whole seen-set."""
     found, after, outcomes = [], 0, [*map(str, DUPLICATES), str(Outcome.QUEUED)]
     condition = (
-        f"S.ID > ? AND Detail IS NOT NULL AND Outcome IN ({marks(outcomes)}) ORDER BY S.ID LIMIT {_ROWS_AT_ONCE}"
+        f"S.ID > ? AND Detail IS NOT NULL AND Outcome IN ({placeholders(outcomes)}) ORDER BY S.ID LIMIT {_ROWS_AT_ONCE}"
     )
     while statuses := await links.select_statuses(database, condition, [after, *outcomes]):
         found += [status.url for status in statuses.values() if signed_hash(status.detail) in url_hashes]

@@ -15,8 +15,15 @@ from corpusmith.corpus_io.state.links import UrlStatus
 _FILTERED = (Outcome.OUT_OF_SCOPE, Outcome.EXCLUDED, Outcome.TRAP, Outcome.LOW_YIELD)
 
 
+async def add_counts(database: Database, counters: Counter[str], totals: dict[str, HostTotals]) -> None:
+    await hosts.add_totals(database, totals)
+    await database.upsert(
+        "Counter", "Name, Total", [(str(name), n) for name, n in counters.items()], key="Name", add="Total"
+    )
+
+
 class BatchWriter:
-    """Good for one try at one transaction."""
+    """Writes a batch's visits, discoveries and counters. Each try at a transaction needs a new one."""
 
     def __init__(self, database: Database, pages_before: int) -> None:
         self._database = database
@@ -32,17 +39,14 @@ class BatchWriter:
         self._counters.update(CountBy.TRUNCATION.of(kind) for kind in batch.truncations)
         await hosts.save_yield_scores(database, batch.yield_scores)
         await hosts.save_checkpoints(database, batch.checkpoints)
-        await hosts.add_totals(database, self._totals)
+        await add_counts(database, self._counters, self._totals)
         await hosts.wake_idle(database, grown)
         await hosts.save_robots(database, batch.robots_files)
         await database.upsert("CorpusFile", "Name, Length", lengths.items(), key="Name", replace="Length")
-        await database.upsert(
-            "Counter", "Name, Total", [(str(name), n) for name, n in self._counters.items()], key="Name", add="Total"
-        )
         return CommitResult(batch.visits, grown, self._queued)
 
     async def _promoted_while_queued(self, visits: Sequence[Visit]) -> list[Discovery]:
-        """The refused links that have meanwhile become leads or start URLs."""
+        """The refused links that have meanwhile become language hints or start URLs."""
         refused = {visit.link.url: visit.link.role for visit in visits if visit.outcome in _FILTERED}
         statuses = (await links.look_up(self._database, list(refused))).values()
         return [
@@ -62,7 +66,7 @@ class BatchWriter:
         return {link.host_id for link, _ in retries}
 
     def _count(self, visit: Visit) -> UrlStatus | None:
-        """The link's final fate, if this visit settled it."""
+        """The link's final status, if this visit settled it."""
         link, counters = visit.link, self._counters
         totals = self._totals[host_of(link.url)]
         totals.wire_bytes += visit.wire_bytes
@@ -72,8 +76,9 @@ class BatchWriter:
             return None
         totals.queued -= 1
         counters[Count.QUEUED] -= 1
-        totals.visited += visit.counts_as_visited
-        counters[Count.VISITED] += visit.counts_as_visited
+        if visit.counts_as_visited:
+            totals.visited += 1
+            counters[Count.VISITED] += 1
         counters[CountBy.OUTCOME.of(visit.outcome)] += 1
         if not (document := visit.document):
             return UrlStatus(link.url, link.depth, visit.outcome, visit.detail, role=link.role)
@@ -88,28 +93,28 @@ class BatchWriter:
     async def _enter_discoveries(self, discoveries: Sequence[Discovery]) -> set[int]:
         names = [host_of(found.url) for found in discoveries]
         host_ids = await hosts.register(self._database, dict.fromkeys(names))
-        places = [(host_ids[name], signed_hash(found.url)) for name, found in zip(names, discoveries, strict=True)]
+        keys = [(host_ids[name], signed_hash(found.url)) for name, found in zip(names, discoveries, strict=True)]
         known = await links.statuses_at(
-            self._database, {place: found.url for place, found in zip(places, discoveries, strict=True)}
+            self._database, {key: found.url for key, found in zip(keys, discoveries, strict=True)}
         )
         new: list[Row] = []
         changed: list[Row] = []
         queued: list[tuple[int, Discovery]] = []
         entered: dict[str, Discovery] = {}
-        for name, place, found in zip(names, places, discoveries, strict=True):
+        for name, key, found in zip(names, keys, discoveries, strict=True):
             before = entered.get(found.url) or known.get(found.url)
             if before and _closes_loop(found, before):
                 found = found._replace(role=max(found.role, before.role))
             elif before and not _revives(found, before):
                 if before.outcome == Outcome.QUEUED and found.role > before.role:
-                    changed.append(links.path_row(place, name, before._replace(role=found.role)))
+                    changed.append(links.path_row(key, name, before._replace(role=found.role)))
                 continue
             entered[found.url] = found
-            (changed if before else new).append(links.path_row(place, name, found))
+            (changed if before else new).append(links.path_row(key, name, found))
             if before:
                 self._counters[CountBy.OUTCOME.of(before.outcome)] -= 1
             if found.outcome == Outcome.QUEUED:
-                queued.append((place[0], found))
+                queued.append((key[0], found))
                 self._totals[name].queued += 1
             else:
                 self._counters[CountBy.OUTCOME.of(found.outcome)] += 1
@@ -130,7 +135,7 @@ def _closes_loop(found: Discovery, before: UrlStatus | Discovery) -> bool:
 def _revives(found: Discovery, before: UrlStatus | Discovery) -> bool:
     if found.outcome != Outcome.QUEUED or before.outcome in (Outcome.QUEUED, Outcome.STORED, Outcome.REMOVED):
         return False
-    # These are verdicts on the way to a URL, so a shorter or a better way undoes them.
+    # These outcomes depend on how a URL was found, so a lesser depth or a higher role undoes them.
     if before.outcome == Outcome.TOO_DEEP or (before.outcome in _FILTERED and found.role > before.role):
         return True
     return found.again or (before.outcome == Outcome.NO_SITEMAP and found.role == Role.START)

@@ -32,7 +32,7 @@ _STEP_BYTES = 4_000_000_000
 
 
 class Compactor(Transactions):
-    """For the session's only writer. `state` is the last commit, also after UnfinishedErasureError."""
+    """Rewrites the files without their erased records. `state` is the last commit, also after an error."""
 
     def __init__(self, folder: CorpusFolder, database: Database, state: Manifest) -> None:
         super().__init__(folder, database, state.sequence)
@@ -55,7 +55,7 @@ class Compactor(Transactions):
         self.folder.save_manifest(self.state)
 
     async def _compact_series(self) -> None:
-        superseded = await self._read(partial(self._database.run, "SELECT UrlHash FROM SupersededRecord"))
+        superseded = await self._retrying(partial(self._database.run, "SELECT UrlHash FROM SupersededRecord"))
         url_hashes = {*self.state.removed, *(url_hash for (url_hash,) in superseded)}
         with closing(UrlIndex(self._files, lambda: self.state)) as index:
             while True:
@@ -86,7 +86,7 @@ class Compactor(Transactions):
 
     async def _compact_warc(self) -> None:
         # The archived response of a duplicate holds the same text. Its URL may be fetched again all the same.
-        duplicates = await self._read(partial(aliases.duplicates_of, self._database, self.state.removed))
+        duplicates = await self._retrying(partial(aliases.duplicates_of, self._database, self.state.removed))
         keys = {*self.state.removed, *map(traces_key, duplicates)}
         with self._uncommitted():
             names = await _on_thread(partial(warc_index.files_holding, self._files, self.state, keys))
@@ -98,7 +98,7 @@ class Compactor(Transactions):
                 await self._commit(lengths, revision)
 
     async def _wipe_database(self) -> None:
-        if await self._read(partial(self._database.run, "SELECT 1 FROM RemovedPage WHERE HadExcerpt LIMIT 1")):
+        if await self._retrying(partial(self._database.run, "SELECT 1 FROM RemovedPage WHERE HadExcerpt LIMIT 1")):
             with self._uncommitted():
                 await self._database.wipe_deleted()
 

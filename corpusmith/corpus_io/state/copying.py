@@ -37,13 +37,15 @@ _COUNTERS_THAT_ONLY_GROW = (Count.PAGES, CountBy.OUTCOME.of(Outcome.REMOVED))
 
 @dataclass(slots=True)
 class Copied:
+    """How many files and bytes a copy has written, and how many files it could keep."""
+
     files: int = 0
     size: int = 0
     unchanged_files: int = 0
 
 
 class SessionCopier:
-    """Good for one run. The caller holds the target's lock. `on_progress` takes the work done, and all the work."""
+    """Brings a target session up to a source, once. `on_progress` takes the work done, and all the work."""
 
     def __init__(self, source: CorpusFolder, target: CorpusFolder, on_progress: Callable[[int, int], None]) -> None:
         self._source, self._target, self._on_progress = source, target, on_progress
@@ -51,6 +53,7 @@ class SessionCopier:
         self._done = self._to_do = 0
 
     async def run(self, source_login: MySQLLogin | None, target_login: MySQLLogin | None) -> Copied:
+        """The caller holds the target's lock."""
         async with writing(self._target, target_login) as database:
             database.is_for_crawl = False
             await migrate(database)

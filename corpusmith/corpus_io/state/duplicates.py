@@ -41,7 +41,7 @@ async def deduplicate(
     database: Database, visits: Sequence[Visit], pages_before: int, erased: Collection[int] = ()
 ) -> Deduplicated:
     """`erased` has the numbers of the pages that leave the corpus in this commit."""
-    keys = {key for visit in visits if (fingerprints := _prints_of(visit)) for key in fingerprints.keys}
+    keys = {key for visit in visits if (fingerprint := _fingerprint_of(visit)) for key in fingerprint.keys}
     # A key belongs to the first page that had it, so a page meets at most one other for each of its keys.
     owners = dict(
         await database.run_for_all("SELECT Hash, PageNumber FROM Fingerprint WHERE Hash IN ({})", sorted(keys))
@@ -55,35 +55,36 @@ async def deduplicate(
     for key in deduplicated.freed_keys:
         del owners[key]
     for visit in visits:
-        fingerprints = _prints_of(visit)
-        if fingerprints and (match := _match(fingerprints, owners, pages)):
+        fingerprint = _fingerprint_of(visit)
+        if fingerprint and (match := _match(fingerprint, owners, pages)):
             deduplicated.visits.append(visit._replace(outcome=match[0], detail=match[1], document=None))
             continue
         deduplicated.visits.append(visit)
-        number += visit.document is not None
-        if fingerprints:
-            new_keys = {key: number for key in fingerprints.keys if key not in owners}
+        if visit.document:
+            number += 1
+        if fingerprint:
+            new_keys = {key: number for key in fingerprint.keys if key not in owners}
             owners |= new_keys
-            pages[number] = visit.link.url, fingerprints.sketch
+            pages[number] = visit.link.url, fingerprint.sketch
             deduplicated.keys += new_keys.items()
-            deduplicated.sketches.append((number, visit.link.url, fingerprints.sketch))
+            deduplicated.sketches.append((number, visit.link.url, fingerprint.sketch))
     return deduplicated
 
 
-def _prints_of(visit: Visit) -> Fingerprint | None:
+def _fingerprint_of(visit: Visit) -> Fingerprint | None:
     return visit.document.fingerprint if visit.document else None
 
 
 def _match(
-    fingerprints: Fingerprint, owners: dict[int, int], pages: dict[int, tuple[str, bytes]]
+    fingerprint: Fingerprint, owners: dict[int, int], pages: dict[int, tuple[str, bytes]]
 ) -> tuple[str, str] | None:
     """The outcome, and the URL of the page that was kept."""
-    exact, *bands = fingerprints.keys
+    exact, *bands = fingerprint.keys
     if exact in owners:
         return Outcome.DUPLICATE, pages[owners[exact]][0]
     for number in sorted({owners[band] for band in bands if band in owners}):
         url, sketch = pages[number]
-        if similarity(fingerprints.sketch, sketch) >= _NEAR_FROM:
+        if similarity(fingerprint.sketch, sketch) >= _NEAR_FROM:
             return Outcome.NEAR_DUPLICATE, url
     return None
 

@@ -19,15 +19,13 @@ from corpusmith.core.visits import Link, Visit
 from corpusmith.corpus_io.database.base import Database
 from corpusmith.corpus_io.files.url_index import UrlIndex
 from corpusmith.corpus_io.state import hosts, links
-from corpusmith.corpus_io.state.aliases import DUPLICATES, statuses_of
+from corpusmith.corpus_io.state.batch_writer import add_counts
 from corpusmith.corpus_io.state.hosts import HostTotals
 from corpusmith.corpus_io.state.links import UrlStatus
 
-_NOTICE_WORDS = 100
-
 
 class Amendment(NamedTuple):
-    """A new verdict on a stored page: `stored` with the document that replaces it, or the outcome that drops it."""
+    """A new outcome for a stored page: `stored` with the document that replaces it, or the outcome that drops it."""
 
     url: str
     outcome: str
@@ -36,6 +34,8 @@ class Amendment(NamedTuple):
 
 
 class StoredPage(NamedTuple):
+    """A page of the corpus, with its row in the seen-set and its INFO line."""
+
     status: UrlStatus
     info: Info
 
@@ -56,7 +56,7 @@ async def stored_among(statuses: Iterable[UrlStatus], index: UrlIndex) -> list[S
 
 
 async def erase(database: Database, pages: Sequence[StoredPage]) -> None:
-    """Undoes all that storing them had entered, except their fates, which the caller sets."""
+    """Undoes all that storing them had entered, except their statuses, which the caller sets."""
     counters: Counter[str] = Counter({CountBy.OUTCOME.of(Outcome.STORED): -len(pages)})
     totals: defaultdict[str, HostTotals] = defaultdict(HostTotals)
     for _, info in pages:
@@ -65,13 +65,6 @@ async def erase(database: Database, pages: Sequence[StoredPage]) -> None:
         totals[host_of(info.url)].words -= info.page_info.words
     await database.run_for_all("DELETE FROM Sketch WHERE PageNumber IN ({})", (page.number for page in pages))
     await add_counts(database, counters, totals)
-
-
-async def add_counts(database: Database, counters: Counter[str], totals: dict[str, HostTotals]) -> None:
-    await hosts.add_totals(database, totals)
-    await database.upsert(
-        "Counter", "Name, Total", [(str(name), n) for name, n in counters.items()], key="Name", add="Total"
-    )
 
 
 async def amended_visits(
@@ -89,37 +82,8 @@ async def amended_visits(
     return pages, visits
 
 
-async def possible_notices(database: Database, index: UrlIndex, host: str) -> list[UrlStatus]:
-    """A host's stored pages that other URLs repeated, its last one if nothing is queued, and its short ones."""
-    repeats: Counter[str] = Counter()
-    async for statuses in statuses_of(database, DUPLICATES, host):
-        repeats.update(status.detail for status in statuses)
-    chosen: list[StoredPage] = []
-    last: list[StoredPage] = []
-    async for statuses in statuses_of(database, [Outcome.STORED], host):
-        pages = await stored_among(statuses, index)
-        chosen += (page for page in pages if repeats[page.status.url] or page.info.page_info.words < _NOTICE_WORDS)
-        last = [max(*last, *pages, pages[0], key=lambda page: page.number)]
-    chosen.sort(key=lambda page: (-repeats[page.status.url], page.info.page_info.words))
-    if await links.scan_statuses(database, [Outcome.QUEUED], host, links.BEGINNING):
-        last = []
-    return [page.status for page in (*last, *chosen)]
-
-
-async def replacements(database: Database, index: UrlIndex, documents: Sequence[Document]) -> list[Amendment]:
-    """For stored pages that were fetched again. A much shorter text may itself be a notice, and replaces nothing."""
-    newer = {document.url: document for document in documents}
-    pages = await stored_among((await links.look_up(database, list(newer))).values(), index)
-    return [
-        Amendment(status.url, Outcome.STORED, document=document)
-        for status, info in pages
-        if (document := newer[status.url]).checksum != info.checksum
-        and 2 * document.page_info.words > info.page_info.words
-    ]
-
-
 async def supersede(database: Database, pages: Sequence[StoredPage]) -> None:
-    """Erases them, and counts their URLs as queued, so that the ledger can settle their visits as any others."""
+    """Erases them, and counts their URLs as queued, so that `BatchWriter` can enter their visits as any others."""
     await erase(database, pages)
     rows = ((info.key, signed_hash(info.url)) for _, info in pages)
     await database.insert("SupersededRecord", "RecordKey, UrlHash", rows)
@@ -128,7 +92,7 @@ async def supersede(database: Database, pages: Sequence[StoredPage]) -> None:
     await add_counts(database, Counter({Count.QUEUED: len(pages)}), totals)
 
 
-def clear_of(tombstones: set[int], visit: Visit) -> Visit:
+def distinct_from(tombstones: set[int], visit: Visit) -> Visit:
     """A record that equals an erased one to the second would be taken for it, so it is dated a second later."""
     if not (document := visit.document):
         return visit

@@ -17,41 +17,41 @@ class Frontier(Transactions):
     async def statuses(self, outcomes: Sequence[str], host: str | None) -> AsyncIterator[Collection[UrlStatus]]:
         """All URLs with one of the outcomes, some thousands at a time."""
         after = links.BEGINNING
-        while statuses := await self._read(partial(links.scan_statuses, self._database, outcomes, host, after)):
+        while statuses := await self._retrying(partial(links.scan_statuses, self._database, outcomes, host, after)):
             yield statuses.values()
             after = max(statuses)
 
     async def hosts_under(self, name: str) -> list[str]:
-        return await self._read(lambda: hosts.under(self._database, name))
+        return await self._retrying(lambda: hosts.under(self._database, name))
 
     async def blocked_names(self) -> set[str]:
-        return await self._read(lambda: hosts.blocked(self._database))
+        return await self._retrying(lambda: hosts.blocked(self._database))
 
     async def set_blocked(self, name: str, is_blocked: bool) -> None:
         await self._transact(lambda: hosts.set_blocked(self._database, name, is_blocked))
 
     async def parked_host_due(self, until: float) -> tuple[str, float] | None:
-        return await self._read(lambda: hosts.next_worth_waiting_for(self._database, until))
+        return await self._retrying(lambda: hosts.next_worth_waiting_for(self._database, until))
 
     async def reset_host(self, host: str | None) -> int:
         """Returns how many queued URLs were waiting on those hosts."""
         return await self._transact(lambda: hosts.reset_host(self._database, host))
 
     async def reset_yield_scores(self) -> None:
-        await self._transact(lambda: hosts.reset_yield_scores(self._database))
+        await self._transact(lambda: self._database.run("UPDATE Domain SET Debt = 0 WHERE Debt > 0"))
 
     async def switch_traps_off(self, host: str) -> None:
-        await self._transact(lambda: hosts.switch_traps_off(self._database, host))
+        await self._transact(lambda: self._database.run("UPDATE Domain SET TrapsOff = 1 WHERE Name = ?", [host]))
 
     async def knows_host(self, name: str) -> bool:
-        return bool(await self._read(lambda: hosts.ids_of(self._database, [name])))
+        return bool(await self._retrying(lambda: hosts.ids_of(self._database, [name])))
 
     async def look_up(self, urls: Sequence[str]) -> dict[str, UrlStatus]:
-        return await self._read(lambda: links.look_up(self._database, urls))
+        return await self._retrying(lambda: links.look_up(self._database, urls))
 
     async def queued_links(self, urls: Sequence[str]) -> dict[str, Link]:
         """The queue of these URLs' hosts, which must be short."""
-        host_ids = await self._read(lambda: hosts.ids_of(self._database, set(map(host_of, urls))))
+        host_ids = await self._retrying(lambda: hosts.ids_of(self._database, set(map(host_of, urls))))
         return {link.url: link for link in await self.read_queues(dict.fromkeys(host_ids.values(), 0), 10 * len(urls))}
 
     async def exchange_hosts(
@@ -70,13 +70,13 @@ class Frontier(Transactions):
         await self._transact(lambda: hosts.reclaim(self._database, with_parked=with_parked))
 
     async def read_queues(self, after_ids: Mapping[int, int], count: int) -> list[Link]:
-        return await self._read(lambda: links.read_queues(self._database, after_ids, count))
+        return await self._retrying(lambda: links.read_queues(self._database, after_ids, count))
 
     async def parked_hosts(self, limit: int) -> Parked:
-        return await self._read(lambda: hosts.parked(self._database, limit))
+        return await self._retrying(lambda: hosts.parked(self._database, limit))
 
     async def host_remarks(self, limit: int) -> list[tuple[str, str]]:
-        return await self._read(lambda: hosts.remarks(self._database, limit))
+        return await self._retrying(lambda: hosts.remarks(self._database, limit))
 
     async def _claim(self, released: Sequence[ReleasedHost], room: int) -> tuple[list[ClaimedHost], Unclaimed]:
         return await hosts.claim(self._database, room)

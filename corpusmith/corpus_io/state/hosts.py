@@ -8,27 +8,26 @@
 | parked  | gives no pages; the crawl seldom stays up for it    |
 """
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate
 
 from corpusmith.core.sites import site_of
-from corpusmith.core.visits import LOW_YIELD_SCORE, PUT_BACK_SCORE, ClaimedHost, Parked, ReleasedHost, RobotsFile
-from corpusmith.corpus_io.database.base import Database, chunks, marks
+from corpusmith.core.visits import ClaimedHost, Parked, ReleasedHost, RobotsFile
+from corpusmith.corpus_io.database.base import Database, chunks, placeholders
 
-PUT_BACK_BY = 2**48
-"""Added to the age of a host's links, which lets all other hosts go first."""
+# The yield scores (the column `Debt`) from which other hosts go first, and from which a host's links are set aside.
+LOW_PRIORITY_SCORE, LOW_YIELD_SCORE = 10, 20
+LOW_PRIORITY_OFFSET = 2**48
+"""Added to the ids of a host's links, which lets all other hosts go first."""
 _HEAD_OF_QUEUE = (
     # Not MIN(ID), for which MariaDB reads all of a host's links here.
     "(SELECT ID FROM LinkToVisitQueue {index} WHERE DomainID = Domain.ID ORDER BY ID LIMIT 1)"
-    f" + CASE WHEN Debt >= {PUT_BACK_SCORE} THEN {PUT_BACK_BY} ELSE 0 END"
+    f" + CASE WHEN Debt >= {LOW_PRIORITY_SCORE} THEN {LOW_PRIORITY_OFFSET} ELSE 0 END"
 )
 _TOTALS = "Queued, Visited, StoredPages, Words, WireBytes"
 MAX_REASON_LENGTH = 500
 _TRUSTED = -1e12
-_RECHECK_BYTES = 10_000
 _SHOWN_STATE = (
     f"CASE WHEN State = 'parked' THEN State WHEN Debt >= {LOW_YIELD_SCORE} THEN 'low-yield' "
     "WHEN Queued = 0 THEN 'done' ELSE 'crawling' END"
@@ -37,6 +36,8 @@ _SHOWN_STATE = (
 
 @dataclass(slots=True)
 class HostTotals:
+    """The counters of one host, or what a commit adds to them."""
+
     queued: int = 0
     visited: int = 0
     stored: int = 0
@@ -46,6 +47,8 @@ class HostTotals:
 
 @dataclass(frozen=True, slots=True)
 class HostSummary:
+    """One host as the operator is shown it."""
+
     name: str
     state: str
     reason: str
@@ -175,7 +178,7 @@ async def reclaim(database: Database, *, with_parked: bool) -> None:
 async def count_in(database: Database, states: str, at_most: int) -> int:
     [(count,)] = await database.run(
         f"SELECT COUNT(*) FROM (SELECT 1 FROM Domain {database.by_index('DomainByHead')} "
-        f"WHERE State IN ({marks(states.split())}) LIMIT {at_most:d}) Counted",
+        f"WHERE State IN ({placeholders(states.split())}) LIMIT {at_most:d}) Counted",
         states.split(),
     )
     return int(count)
@@ -209,7 +212,8 @@ async def blocked(database: Database) -> set[str]:
 
 async def set_blocked(database: Database, name: str, is_blocked: bool) -> None:
     await database.run("DELETE FROM BlockedHost WHERE Name = ?", [name])
-    await database.insert("BlockedHost", "Name", [[name]] * is_blocked)
+    if is_blocked:
+        await database.insert("BlockedHost", "Name", [[name]])
 
 
 async def save_robots(database: Database, robots_files: Iterable[RobotsFile]) -> None:
@@ -222,10 +226,6 @@ async def save_robots(database: Database, robots_files: Iterable[RobotsFile]) ->
 
 async def save_yield_scores(database: Database, yield_scores: Mapping[str, float]) -> None:
     await database.upsert("Domain", "Name, Debt", yield_scores.items(), key="Name", replace="Debt")
-
-
-async def reset_yield_scores(database: Database) -> None:
-    await database.run("UPDATE Domain SET Debt = 0 WHERE Debt > 0")
 
 
 async def reset_host(database: Database, name: str | None) -> int:
@@ -252,31 +252,10 @@ def is_reset(host: ClaimedHost) -> bool:
     return host.yield_score < _TRUSTED / 2
 
 
-def fitting_rechecks(depths: Mapping[str, int]) -> dict[str, int]:
-    """The first of these URLs, as many as a host's memory has room for."""
-    sizes = accumulate(map(len, depths))
-    return {url: depths[url] for url, size in zip(depths, sizes, strict=True) if size <= _RECHECK_BYTES}
-
-
-async def add_rechecks(database: Database, name: str, depths: Mapping[str, int]) -> int:
-    """Has the scheduler, which must not hold the host, ask for these stored pages again. Returns how many wait."""
-    [(saved,)] = await database.run("SELECT Memory FROM Domain WHERE Name = ?", [name])
-    memory = json.loads(saved or "{}")
-    memory["rechecks"] = fitting_rechecks({**memory.get("rechecks", {}), **depths})
-    if memory["rechecks"]:
-        await database.run("UPDATE Domain SET Memory = ? WHERE Name = ?", [json.dumps(memory), name])
-        await database.run("UPDATE Domain SET State = 'ready' WHERE Name = ? AND State = 'idle'", [name])
-    return len(memory["rechecks"])
-
-
 async def remarks(database: Database, limit: int) -> list[tuple[str, str]]:
-    """It reads all hosts."""
+    """The first finished hosts that have a remark, each with it. This scans all hosts."""
     rows = await database.run("SELECT Name, Reason FROM Domain WHERE State = 'idle' AND Reason <> '' LIMIT ?", [limit])
     return [(name, reason) for name, reason in rows]
-
-
-async def switch_traps_off(database: Database, name: str) -> None:
-    await database.run("UPDATE Domain SET TrapsOff = 1 WHERE Name = ?", [name])
 
 
 async def parked(database: Database, limit: int) -> Parked:

@@ -5,18 +5,18 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from corpusmith.corpus_io.database.base import Database, MySQLLogin, chunks, marks
+from corpusmith.corpus_io.database.base import Database, MySQLLogin, chunks, placeholders
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.corpus_io.files.writer import FileNumber
-from corpusmith.corpus_io.state import aliases, hosts, inspection, leases, links, sessions
+from corpusmith.corpus_io.state import aliases, hosts, links, sessions
 from corpusmith.corpus_io.state.hosts import HostSummary
 from corpusmith.corpus_io.state.links import UrlStatus
 from corpusmith.corpus_io.state.ownership import Owner, Relation
 
 
 class Inspection:
-    """All answers describe the same commit."""
+    """Answers questions about a session's URLs and hosts. All answers describe the same commit."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -25,7 +25,7 @@ class Inspection:
         return await sessions.committed_state(self._database)
 
     async def leased_files(self) -> set[FileNumber]:
-        return await leases.leased_files(self._database)
+        return await sessions.leased_files(self._database)
 
     async def statuses(self, urls: Sequence[str]) -> dict[str, UrlStatus]:
         return await links.look_up(self._database, urls)
@@ -35,7 +35,7 @@ class Inspection:
         return list((await links.scan_statuses(self._database, [outcome], None, links.BEGINNING)).values())
 
     async def sample(self, outcome: str, host: str | None, count: int) -> list[UrlStatus]:
-        return await inspection.sample(self._database, outcome, host, count)
+        return await _sample(self._database, outcome, host, count)
 
     async def aliases_of(self, urls: Sequence[str]) -> dict[str, str]:
         return await aliases.aliases_of(self._database, urls)
@@ -96,7 +96,7 @@ _PROBES, _ROUNDS = 900, 20
 _MASK = 2**31 - 1
 
 
-async def sample(database: Database, outcome: str, host: str | None, count: int) -> list[UrlStatus]:
+async def _sample(database: Database, outcome: str, host: str | None, count: int) -> list[UrlStatus]:
     if host is None and len(probed := await _probe(database, outcome, count)) == count:
         return probed
     where, parameters = ("Outcome = ? AND Name = ?", [outcome, host]) if host else ("Outcome = ?", [outcome])
@@ -111,7 +111,9 @@ async def _probe(database: Database, outcome: str, count: int) -> list[UrlStatus
     ids = random.sample(range(1, last_id + 1), min(last_id, _PROBES * _ROUNDS))
     found: list[UrlStatus] = []
     for group in chunks(ids, _PROBES):
-        hits = await links.select_statuses(database, f"Outcome = ? AND S.ID IN ({marks(group)})", [outcome, *group])
+        hits = await links.select_statuses(
+            database, f"Outcome = ? AND S.ID IN ({placeholders(group)})", [outcome, *group]
+        )
         found += (hits[id_] for id_ in group if id_ in hits)
         if len(found) >= count:
             break

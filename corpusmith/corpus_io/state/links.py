@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from corpusmith.core.urls import MAX_URL_LENGTH, host_of, signed_hash
 from corpusmith.core.visits import Discovery, Link, Role
-from corpusmith.corpus_io.database.base import Database, Row, chunks, marks
+from corpusmith.corpus_io.database.base import Database, Row, chunks, placeholders
 from corpusmith.corpus_io.state import hosts
 
 _QUEUE_COLUMNS = "DomainID, LinkToVisit, Depth, Hops, Tries, NotBefore, Role"
@@ -13,7 +13,7 @@ _PATH_COLUMNS = "DomainID, PathHash, Scheme, Port, Path, Depth, Outcome, Detail,
 _HOSTS_PER_READ = 100
 BEGINNING = -(2**63)
 
-Place = tuple[int, int]
+UrlKey = tuple[int, int]
 """A URL's key in the seen-set: its host's id and its hash."""
 
 
@@ -28,13 +28,13 @@ class UrlStatus(NamedTuple):
     role: int = Role.PAGE
 
 
-async def statuses_at(database: Database, urls: Mapping[Place, str]) -> dict[str, UrlStatus]:
+async def statuses_at(database: Database, urls: Mapping[UrlKey, str]) -> dict[str, UrlStatus]:
     """Those of the URLs that are known."""
     statuses = {}
-    for places in chunks(sorted(urls)):
+    for keys in chunks(sorted(urls)):
         for host_id, path_hash, depth, outcome, detail, page_number, role in await database.run(
             "SELECT DomainID, PathHash, Depth, Outcome, Detail, PageNumber, Role FROM SubDomains "
-            f"WHERE (DomainID, PathHash) IN {database.pair_set(str(places)[1:-1])}"
+            f"WHERE (DomainID, PathHash) IN {database.pair_set(str(keys)[1:-1])}"
         ):
             url = urls[host_id, path_hash]
             statuses[url] = UrlStatus(url, depth, outcome, detail or "", page_number, role)
@@ -43,16 +43,16 @@ async def statuses_at(database: Database, urls: Mapping[Place, str]) -> dict[str
 
 async def look_up(database: Database, urls: Sequence[str]) -> dict[str, UrlStatus]:
     host_ids = await hosts.ids_of(database, set(map(host_of, urls)))
-    places = {(host_ids[host], signed_hash(url)): url for url in urls if (host := host_of(url)) in host_ids}
-    return await statuses_at(database, places)
+    keys = {(host_ids[host], signed_hash(url)): url for url in urls if (host := host_of(url)) in host_ids}
+    return await statuses_at(database, keys)
 
 
-def path_row(place: Place, host: str, status: UrlStatus | Discovery) -> Row:
+def path_row(key: UrlKey, host: str, status: UrlStatus | Discovery) -> Row:
     scheme, _, rest = status.url[:MAX_URL_LENGTH].partition("://")
     port, slash, path = rest[len(host) :].partition("/")
     detail = status.detail[:MAX_URL_LENGTH].encode(errors="replace").decode() if status.detail else None
     page_number = status.page_number if isinstance(status, UrlStatus) else None
-    return *place, scheme, port, slash + path, status.depth, str(status.outcome), detail, page_number, int(status.role)
+    return *key, scheme, port, slash + path, status.depth, str(status.outcome), detail, page_number, int(status.role)
 
 
 async def add_paths(database: Database, rows: Iterable[Row]) -> None:
@@ -90,7 +90,7 @@ async def scan_statuses(
 ) -> dict[int, UrlStatus]:
     """The next URLs that have one of the outcomes, each under the position to go on after."""
     key, of_host = ("PathHash", "Name = ? AND") if host else ("S.ID", "")
-    condition = f"{of_host} {key} > ? AND Outcome IN ({marks(outcomes)}) ORDER BY {key} LIMIT 5000"
+    condition = f"{of_host} {key} > ? AND Outcome IN ({placeholders(outcomes)}) ORDER BY {key} LIMIT 5000"
     return await select_statuses(database, condition, [*filter(None, [host]), after, *map(str, outcomes)], key)
 
 

@@ -17,6 +17,8 @@ _SEARCH_SECONDS = 60
 
 
 class Relation(Enum):
+    """What a folder is to the one that owns its database."""
+
     SAME = auto()  # the very folder, perhaps renamed
     MOVED = auto()  # another one, and the owner is gone from its disk
     COPY = auto()  # another one, and the owner is still there

@@ -21,6 +21,7 @@ from corpusmith.corpus_io.state.aliases import (
     statuses_of,
     target_of,
 )
+from corpusmith.corpus_io.state.batch_writer import add_counts
 from corpusmith.corpus_io.state.hosts import HostTotals
 from corpusmith.corpus_io.state.links import UrlStatus
 
@@ -29,6 +30,8 @@ _COUNTED_APART = ("", Outcome.QUEUED, Outcome.STORED)
 
 
 class Removal(NamedTuple):
+    """What `remove` found: the earlier outcome of each URL, and the stored pages of each host."""
+
     outcomes: dict[str, str]
     """What each URL was before. Nothing if the crawl had not met it."""
     pages_of_hosts: dict[str, int]
@@ -71,7 +74,7 @@ async def _remove_urls(
     queued = Counter(host_of(status.url) for status in statuses if status.outcome == Outcome.QUEUED)
     counters[Count.QUEUED] -= queued.total()
     host_ids = await hosts.register(database, {host_of(status.url) for status in statuses})
-    await erasure.add_counts(database, counters, {host: HostTotals(queued=-count) for host, count in queued.items()})
+    await add_counts(database, counters, {host: HostTotals(queued=-count) for host, count in queued.items()})
     removed = (
         UrlStatus(
             status.url,

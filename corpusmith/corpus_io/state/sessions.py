@@ -6,10 +6,12 @@ from contextlib import asynccontextmanager, suppress
 
 from corpusmith.core.counters import Count
 from corpusmith.core.errors import DamagedCorpusError, UsageError
+from corpusmith.core.records import Series
 from corpusmith.corpus_io.database.base import SCHEMA_VERSION, Database, DatabaseError, MySQLLogin, schema
-from corpusmith.corpus_io.database.dialects import database_at
+from corpusmith.corpus_io.database.connection import database_at
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
+from corpusmith.corpus_io.files.writer import FileNumber
 from corpusmith.corpus_io.state.ownership import OWNER_COLUMNS, Owner, Relation
 
 
@@ -126,3 +128,27 @@ async def committed_state(database: Database) -> Manifest:
 
 async def read_counters(database: Database) -> dict[str, int]:
     return {name: total for name, total in await database.run("SELECT Name, Total FROM Counter") if total}
+
+
+# What the nodes of an earlier run have left, which any writer must respect.
+
+
+async def leased_files(database: Database, condition: str = "1 = 1") -> set[FileNumber]:
+    rows = await database.run(f"SELECT Series, Number FROM FileLease WHERE {condition}")
+    return {(Series(series), number) for series, number in rows}
+
+
+async def last_lease_end(database: Database) -> float:
+    """Until when an ended node may be fetching. One that ended cleanly has given up the rest of its lease."""
+    [(moment,)] = await database.run("SELECT COALESCE(MAX(LeasedUntil), 0) FROM CrawlNode WHERE IsEnded")
+    return float(moment)
+
+
+async def end_all_nodes(database: Database) -> float:
+    """Ends the nodes that an earlier run has left. Returns until when they may still be fetching."""
+    epochs = [epoch for (epoch,) in await database.run("SELECT Epoch FROM CrawlNode WHERE NOT IsEnded")]
+    for epoch in epochs:
+        await database.end_connection_of(epoch)
+    await database.run_for_all("UPDATE CrawlNode SET IsEnded = 1 WHERE Epoch IN ({})", epochs)
+    await database.run("DELETE FROM HostLease")
+    return await last_lease_end(database)

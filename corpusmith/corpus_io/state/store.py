@@ -22,14 +22,13 @@ from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.corpus_io.files.series_files import SeriesFiles
 from corpusmith.corpus_io.files.url_index import UrlIndex
 from corpusmith.corpus_io.files.writer import CorpusWriter
-from corpusmith.corpus_io.state import duplicates, erasure, leases, removal, sessions
+from corpusmith.corpus_io.state import duplicates, erasure, rechecks, removal, sessions
 from corpusmith.corpus_io.state.aliases import DUPLICATES
 from corpusmith.corpus_io.state.batch_writer import BatchWriter
 from corpusmith.corpus_io.state.compaction import Compactor
 from corpusmith.corpus_io.state.duplicates import Deduplicate, Deduplicated
 from corpusmith.corpus_io.state.erasure import Amendment, StoredPage
 from corpusmith.corpus_io.state.frontier import Frontier
-from corpusmith.corpus_io.state.hosts import add_rechecks
 from corpusmith.corpus_io.state.links import UrlStatus
 from corpusmith.corpus_io.state.migrations import migrate
 from corpusmith.corpus_io.state.ownership import Owner
@@ -42,20 +41,16 @@ _SUPERSEDED_BEFORE_COMPACTION = 10_000
 
 
 class Store(Frontier):
-    """Changes the corpus files and the counters, and tells readers through the manifest."""
-
-    is_shared = False
-    """Other nodes write the same session."""
+    """Commits batches: it appends to the corpus files, changes the tables, and tells readers through the manifest."""
 
     def __init__(self, folder: CorpusFolder, database: Database, state: Manifest, writer: CorpusWriter) -> None:
         super().__init__(folder, database, state.sequence)
         self.state = state
         self.quiet_since = 0.0
-        """The latest moment at which a node that was lost may have had an answer from a host."""
-        self.surplus_hosts = 0
-        """How many of the scheduler's hosts other nodes should have."""
+        """Until when a writer that was lost may have been fetching. Hosts' delays count from then."""
         self._writer = writer
-        self._superseded, self._compact_at = set(state.superseded), _SUPERSEDED_BEFORE_COMPACTION
+        self._superseded = set(state.superseded)
+        self._compact_at: float = _SUPERSEDED_BEFORE_COMPACTION
 
     def count(self, counter: str) -> int:
         return self.state.count(counter)
@@ -68,15 +63,15 @@ class Store(Frontier):
         """
         visits = list(batch.visits)
         if rechecked := [visit for visit in visits if visit.link.is_recheck and visit.document]:
-            amendments = [*amendments, *await self._read(partial(self._replacements, rechecked))]
+            amendments = [*amendments, *await self._retrying(partial(self._replacements, rechecked))]
             visits = [visit._replace(document=None) if visit.link.is_recheck else visit for visit in visits]
-        erased, amended = await self._read(partial(self._amended_visits, amendments)) if amendments else ([], [])
+        erased, amended = await self._retrying(partial(self._amended_visits, amendments)) if amendments else ([], [])
         visits += amended
         self._superseded.update(page.info.key for page in erased)
         if self._superseded:
-            visits = [erasure.clear_of(self._superseded, visit) for visit in visits]
+            visits = [erasure.distinct_from(self._superseded, visit) for visit in visits]
         deduplicate = partial(duplicates.deduplicate, self._database, visits, erased={page.number for page in erased})
-        deduplicated = await self._read(partial(deduplicate, self.count(Count.PAGES)))
+        deduplicated = await self._retrying(partial(deduplicate, self.count(Count.PAGES)))
         exchanges = [*batch.exchanges, *(exchange for visit in batch.visits for exchange in visit.exchanges)]
         lengths = await self._write(deduplicated.documents, exchanges) if deduplicated.documents or exchanges else {}
 
@@ -90,7 +85,7 @@ class Store(Frontier):
             )
 
         committed = await self._publish(enter, lengths, erases=bool(erased))
-        if erased and not self.is_shared and len(self.state.superseded) >= self._compact_at:
+        if erased and len(self.state.superseded) >= self._compact_at:
             await self.try_to_compact()
         return replace(committed, visits=committed.visits[: len(batch.visits)])
 
@@ -106,8 +101,8 @@ class Store(Frontier):
 
     async def compact(self) -> None:
         """Takes erased pages out of the files. No node may be running. Raises UnfinishedErasureError."""
-        state = await self._read(partial(sessions.committed_state, self._database))
-        leased = await self._read(partial(leases.leased_files, self._database))
+        state = await self._retrying(partial(sessions.committed_state, self._database))
+        leased = await self._retrying(partial(sessions.leased_files, self._database))
         compactor = Compactor(self.folder, self._database, state)
         try:
             await compactor.run()
@@ -140,12 +135,12 @@ class Store(Frontier):
         return grown
 
     async def recheck_notices(self, host: str) -> int:
-        """Has the host's stored pages that may be a notice of an outage fetched again. Returns their number."""
+        """Has the host's stored pages that may be block pages from an outage fetched again. Returns their number."""
 
         async def choose() -> int:
             async with self._url_index() as index:
-                suspects = await erasure.possible_notices(self._database, index, host)
-            return await add_rechecks(self._database, host, {status.url: status.depth for status in suspects})
+                suspects = await rechecks.possible_block_pages(self._database, index, host)
+            return await rechecks.add_rechecks(self._database, host, {status.url: status.depth for status in suspects})
 
         return await self._transact(choose)
 
@@ -154,7 +149,7 @@ class Store(Frontier):
         """For the coordinator of a cluster, which takes the session over. This store must not commit afterwards."""
         return self._database
 
-    # A node's store does the next three differently.
+    # The steps of a commit that a subclass may change.
 
     async def _write(self, documents: Sequence[Document], exchanges: Sequence[Exchange]) -> dict[str, int]:
         return await asyncio.to_thread(self._writer.write, documents, exchanges)
@@ -178,7 +173,7 @@ class Store(Frontier):
     async def _replacements(self, rechecked: Sequence[Visit]) -> list[Amendment]:
         deduplicated = await duplicates.deduplicate(self._database, rechecked, self.count(Count.PAGES))
         async with self._url_index() as index:
-            return await erasure.replacements(self._database, index, deduplicated.documents)
+            return await rechecks.replacements(self._database, index, deduplicated.documents)
 
     async def _publish(
         self, work: Callable[[], Awaitable[_Result]], lengths: Mapping[str, int], *, erases: bool = False
@@ -236,8 +231,8 @@ async def recovered_store(folder: CorpusFolder, database: Database, file_size: i
     recovery.check_files(folder, await sessions.committed_state(database), database.name)
     await migrate(database)
     await Owner.of(folder).save(database)
-    quiet_since = await leases.end_all(database) if folder.identity().uses_mysql else 0
-    state, leased = await sessions.committed_state(database), await leases.leased_files(database)
+    quiet_since = await sessions.end_all_nodes(database) if folder.identity().uses_mysql else 0
+    state, leased = await sessions.committed_state(database), await sessions.leased_files(database)
     recovery.recover(folder, state, leased)
     store = Store(folder, database, state, CorpusWriter(folder, state.lengths, file_size, leased))
     store.quiet_since = quiet_since

@@ -1,29 +1,25 @@
 """A writer's connection: each transaction takes effect exactly once, whatever happens to the database meanwhile."""
 
-import asyncio
-import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import TypeVar
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.corpus_io.database.base import Database, DatabaseAwayError
+from corpusmith.corpus_io.database.base import Database
+from corpusmith.corpus_io.database.connection import Reconnecting
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.state import sessions
 
-log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
-_RECONNECT_SECONDS = 1.0
 _SILENCE_SECONDS = 10
 
 
-class Transactions:
-    """One task uses it at a time. While the database is away its methods wait; cancel them to give up."""
+class Transactions(Reconnecting):
+    """Runs a writer's reads and transactions. While the database is away they wait; cancel them to give up."""
 
     def __init__(self, folder: CorpusFolder, database: Database, sequence: int) -> None:
-        self.folder, self._database = folder, database
-        self._sequence = sequence
-        self._away_because = ""
+        super().__init__(database, is_connected=True)
+        self.folder, self._sequence = folder, sequence
+        self._is_committing = False
 
     @property
     def outage(self) -> str:
@@ -31,49 +27,33 @@ class Transactions:
         return self._database.silence(_SILENCE_SECONDS) or self._away_because
 
     async def _transact(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
-        """Runs `work` in a transaction that takes effect exactly once, even if its answer is lost."""
-        database = self._database
-        while True:
-            try:
-                await database.begin(writing=True)
+        """Runs `work` in a transaction that takes effect exactly once, even if the answer to its COMMIT is lost."""
+        own_sequence = self._sequence + 1
+        result: _Result
+
+        async def unless_committed() -> _Result:
+            nonlocal result
+            if self._sequence < own_sequence:
+                await self._database.begin(writing=True)
                 result = await self._sequenced(work)
-            except DatabaseAwayError as error:
-                await self._reconnect(error, allowed_lead=0)
-                continue
-            try:
-                await database.run("COMMIT")
-            except DatabaseAwayError as error:
-                if not await self._reconnect(error, allowed_lead=1):
-                    continue
-            self._sequence += 1
+                self._is_committing = True
+                await self._database.run("COMMIT")
+                self._sequence, self._is_committing = own_sequence, False
             return result
 
-    async def _read(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
-        while True:
-            try:
-                return await work()
-            except DatabaseAwayError as error:
-                await self._reconnect(error, allowed_lead=0)
+        return await self._retrying(unless_committed)
 
-    async def _reconnect(self, error: DatabaseAwayError, *, allowed_lead: int) -> bool:
-        """Waits for the database. True if it is one transaction ahead of us."""
-        log.warning("%s The crawl waits for it.", error)
-        self._away_because = str(error)
-        while True:
-            with suppress(DatabaseAwayError):
-                await self._database.connect(exclusive=True)
-                await sessions.require_bound(self._database, self.folder)
-                sequence = await self._recorded_sequence()
-                break
-            await asyncio.sleep(_RECONNECT_SECONDS)
-        self._away_because = ""
-        if not 0 <= sequence - self._sequence <= allowed_lead:
+    async def _connect(self) -> None:
+        """The sequence number tells whether a COMMIT that got no answer took effect."""
+        await self._database.connect(exclusive=True)
+        await sessions.require_bound(self._database, self.folder)
+        sequence = await self._recorded_sequence()
+        if sequence != self._sequence and not (self._is_committing and sequence == self._sequence + 1):
             raise CorpusmithError(
                 f"While it was away, {self._database.name} went from transaction {self._sequence} to {sequence}: "
                 "it was restored, or another crawler wrote to it. The corpus files are untouched."
             )
-        log.warning("The database is back.")
-        return bool(sequence > self._sequence)
+        self._sequence, self._is_committing = sequence, False
 
     async def _sequenced(self, work: Callable[[], Awaitable[_Result]]) -> _Result:
         """The body of a transaction."""

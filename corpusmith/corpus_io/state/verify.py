@@ -24,6 +24,8 @@ _MAX_PROBLEMS = 50
 
 @dataclass(slots=True)
 class Verdict:
+    """What `verify` found. The corpus is sound if `problems` is empty."""
+
     pages: int = 0
     erased: int = 0
     """Records that readers pass over, and the next writer takes out."""
@@ -90,7 +92,7 @@ async def _verify(
                     verdict.erased += 1
                     continue
                 verdict.pages += 1
-                # Nodes commit in turns to files of their own, so there the numbers do not ascend.
+                # Nodes commit alternately to files of their own, so there the numbers do not ascend.
                 number = status.page_number if (status := statuses.get(info.url)) else None
                 if not (number and met.is_new(number) and (leased or number > last_number)):
                     verdict.problems.append(

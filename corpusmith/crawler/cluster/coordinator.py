@@ -20,7 +20,7 @@ from corpusmith.corpus_io.state.store import Store
 from corpusmith.crawler.cluster.actors import Nodes, Place
 from corpusmith.crawler.cluster.node import Assignment
 from corpusmith.crawler.engine.monitor import HOSTS_SHOWN, URLS_SHOWN
-from corpusmith.crawler.frontier.scheduler import end_of_patience
+from corpusmith.crawler.frontier.scheduler import wait_for_parked_until
 from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, History, State, database_note
 from corpusmith.settings.model import Settings
 
@@ -33,7 +33,7 @@ _ASK_AGAIN_SECONDS, _DYING_SECONDS = 1, 10
 
 
 @dataclass(slots=True)
-class _Seat:
+class _Actor:
     """What the coordinator knows of one actor."""
 
     index: int
@@ -47,13 +47,15 @@ class _Seat:
 
 
 class Cluster:
+    """Runs a crawl as an `Engine` does, but on nodes, which it starts, watches and replaces."""
+
     def __init__(self, settings: Settings, nodes: Nodes, store: Store, history: History) -> None:
         membership = Membership(store.folder, store.database)
         assert settings.login
         self._away_because = ""
         self._settings, self._login = settings, settings.login
         self._nodes, self._membership, self._history = nodes, membership, history
-        self._seats = [_Seat(index) for index in range(len(nodes))]
+        self._actors = [_Actor(index) for index in range(len(nodes))]
         self._members: list[Member] = []
         self._is_stopping = self._is_finished = False
         self._failure: BaseException | None = None
@@ -72,8 +74,8 @@ class Cluster:
         try:
             parked = await self._coordinate(skew)
         finally:
-            self._kill_the_living()
-            for task in filter(None, (task for seat in self._seats for task in (seat.asking, seat.life))):
+            self._kill_running_nodes()
+            for task in filter(None, (task for actor in self._actors for task in (actor.asking, actor.life))):
                 task.cancel()
         if self._failure:
             raise self._failure
@@ -90,9 +92,10 @@ class Cluster:
         if self.database_outage:
             note = database_note(self.database_outage)
         elif not self._is_stopping and (
-            absent := [seat for seat in self._seats if (seat.epoch or seat.refusal) and not _works(seat)]
+            absent := [actor for actor in self._actors if (actor.epoch or actor.refusal) and not _works(actor)]
         ):
-            note = f"Waiting for node {', '.join(str(seat.index + 1) for seat in absent)}. {absent[0].refusal}".strip()
+            numbers = ", ".join(str(actor.index + 1) for actor in absent)
+            note = f"Waiting for node {numbers}. {absent[0].refusal}".strip()
         state = State.STOPPING if self._is_stopping else State.RUNNING
         return replace(merged, state=state, note=note, nodes=[member.name for member in working])
 
@@ -102,40 +105,40 @@ class Cluster:
                 await self._round(skew)
                 self._away_because = ""
                 if self._is_stopping and not self._members:
-                    await self._cut_a_last_time()
+                    await self._truncate_files_of_lost_nodes()
                     return await self._membership.parked_hosts(HOSTS_SHOWN)
             except DatabaseAwayError as error:
                 self._away_because = "" if error.is_contention else str(error)
             await asyncio.sleep(_ROUND_SECONDS)
 
-    async def _cut_a_last_time(self) -> None:
+    async def _truncate_files_of_lost_nodes(self) -> None:
         """A node that was taken over may have appended since, and nobody resumes a crawl that is finished."""
-        if lives := {seat.epoch: seat.life for seat in self._seats if seat.life}:
-            self._kill_the_living()
+        if lives := {actor.epoch: actor.life for actor in self._actors if actor.life}:
+            self._kill_running_nodes()
             await asyncio.wait(lives.values(), timeout=_DYING_SECONDS)
             await self._membership.end(lives, are_gone=False)
 
-    def _kill_the_living(self) -> None:
-        for seat in self._seats:
-            if seat.life and not seat.life.done():
-                self._nodes.restart(seat.index)
+    def _kill_running_nodes(self) -> None:
+        for actor in self._actors:
+            if actor.life and not actor.life.done():
+                self._nodes.restart(actor.index)
 
     async def _round(self, skew: float) -> None:
         membership = self._membership
         self._members = await membership.members()
         await self._take_over_from_silent()
-        for seat in self._seats:
-            await self._clear_up_after(seat)
+        for actor in self._actors:
+            await self._clear_up_after(actor)
         await membership.free_addresses(max(self._settings.delay, self._settings.fetch_settings.ip_delay))
         await membership.publish()
-        if not (self._is_stopping or any(map(_works, self._seats)) or await self._nodes.has_machines()):
+        if not (self._is_stopping or any(map(_works, self._actors)) or await self._nodes.has_machines()):
             self._failure = CorpusmithError("Ray has no machine left. Resume to go on; no page is lost.")
             self._is_stopping = True
         if not self._is_stopping:
-            has_work = await membership.has_work(end_of_patience(self._history.resumed_at - skew) + skew)
+            has_work = await membership.has_work(wait_for_parked_until(self._history.resumed_at - skew) + skew)
             self._is_finished = not has_work or bool(self._settings.limit_reached(membership.state.counters))
             self._is_stopping |= self._is_finished
-        await (membership.ask_all_to_stop() if self._is_stopping else self._seat_nodes())
+        await (membership.ask_all_to_stop() if self._is_stopping else self._start_nodes())
         self._members = await membership.members()
 
     async def _take_over_from_silent(self) -> None:
@@ -143,64 +146,64 @@ class Cluster:
             await self._membership.end(overdue, are_gone=False)
             log.warning("No word from %s. The other nodes take over.", " and ".join(overdue.values()))
         present = {member.epoch for member in self._members if not member.is_overdue}
-        for seat in self._seats:
-            if seat.life and seat.epoch not in present:
-                seat.silent_since = seat.silent_since or clock.now()
-                if clock.now() - seat.silent_since > _HUNG_SECONDS:
-                    seat.silent_since = clock.now()
-                    self._nodes.restart(seat.index)
+        for actor in self._actors:
+            if actor.life and actor.epoch not in present:
+                actor.silent_since = actor.silent_since or clock.now()
+                if clock.now() - actor.silent_since > _HUNG_SECONDS:
+                    actor.silent_since = clock.now()
+                    self._nodes.restart(actor.index)
 
-    async def _clear_up_after(self, seat: _Seat) -> None:
+    async def _clear_up_after(self, actor: _Actor) -> None:
         """Also after a takeover, as a node that woke may have appended before it noticed."""
-        if not (seat.life and seat.life.done()):
+        if not (actor.life and actor.life.done()):
             return
         # Ray also reports a node that it merely cannot reach, and that one may fetch until its lease is over.
-        has_returned = bool(seat.life.exception() or seat.life.result())
-        if not has_returned and any(member.epoch == seat.epoch and not member.is_overdue for member in self._members):
+        has_returned = bool(actor.life.exception() or actor.life.result())
+        if not has_returned and any(member.epoch == actor.epoch and not member.is_overdue for member in self._members):
             return
-        await self._membership.end([seat.epoch], are_gone=has_returned)
-        if failure := seat.life.exception():
+        await self._membership.end([actor.epoch], are_gone=has_returned)
+        if failure := actor.life.exception():
             self._failure, self._is_stopping = self._failure or failure, True
-        seat.life, seat.silent_since, seat.ask_at = None, None, clock.now() + _ASK_AGAIN_SECONDS
+        actor.life, actor.silent_since, actor.ask_at = None, None, clock.now() + _ASK_AGAIN_SECONDS
 
-    async def _seat_nodes(self) -> None:
+    async def _start_nodes(self) -> None:
         """All that are ready are enrolled before any begins, so that the first does not take every host."""
         ready = []
-        for seat in self._seats:
-            if seat.asking and seat.asking.done():
-                answer, seat.asking = seat.asking.result(), None
-                seat.refusal = answer if isinstance(answer, str) else ""
+        for actor in self._actors:
+            if actor.asking and actor.asking.done():
+                answer, actor.asking = actor.asking.result(), None
+                actor.refusal = answer if isinstance(answer, str) else ""
                 if isinstance(answer, Place):
-                    seat.place = answer
-                    ready.append((seat, answer))
+                    actor.place = answer
+                    ready.append((actor, answer))
                 else:
-                    seat.ask_at = clock.now() + _ASK_AGAIN_SECONDS
-            elif not (seat.asking or seat.life) and clock.now() >= seat.ask_at:
-                seat.asking = asyncio.create_task(self._nodes.place_of(seat.index, self._login))
-        for seat, place in ready:
-            seat.epoch = await self._membership.enrol(f"node {seat.index + 1} ({place.machine}, process {place.pid})")
-        for seat, place in ready:
+                    actor.ask_at = clock.now() + _ASK_AGAIN_SECONDS
+            elif not (actor.asking or actor.life) and clock.now() >= actor.ask_at:
+                actor.asking = asyncio.create_task(self._nodes.place_of(actor.index, self._login))
+        for actor, place in ready:
+            actor.epoch = await self._membership.enrol(f"node {actor.index + 1} ({place.machine}, process {place.pid})")
+        for actor, place in ready:
             assignment = Assignment(
-                seat.epoch,
+                actor.epoch,
                 self._membership.folder,
                 self._settings_at(place),
                 self._login,
                 self._history,
                 getproxies_environment(),
             )
-            seat.life = asyncio.create_task(self._nodes.live(seat.index, assignment))
+            actor.life = asyncio.create_task(self._nodes.live(actor.index, assignment))
 
     def _settings_at(self, place: Place) -> Settings:
         """Nodes share their machine's cores, and the crawl's bandwidth."""
         settings = self._settings
-        neighbours = sum(bool(seat.place and seat.place.machine == place.machine) for seat in self._seats)
-        bandwidth = settings.max_bandwidth and ByteSize(max(settings.max_bandwidth // len(self._seats), 1))
+        neighbours = sum(bool(actor.place and actor.place.machine == place.machine) for actor in self._actors)
+        bandwidth = settings.max_bandwidth and ByteSize(max(settings.max_bandwidth // len(self._actors), 1))
         workers = settings.workers or max(place.cores // neighbours, 1)
         return settings.model_copy(update={"workers": workers, "max_bandwidth": bandwidth})
 
 
-def _works(seat: _Seat) -> bool:
-    return bool(seat.life and not seat.life.done() and not seat.silent_since)
+def _works(actor: _Actor) -> bool:
+    return bool(actor.life and not actor.life.done() and not actor.silent_since)
 
 
 def _merged(activities: Sequence[Activity]) -> Activity:
@@ -210,8 +213,8 @@ def _merged(activities: Sequence[Activity]) -> Activity:
         busiest.update(dict(one.busiest_hosts))
     notes = [one.note for one in activities if one.note]
     is_moving = any(any(one.pages_each_second[-2:]) for one in activities)
-    # Each node sees the disk fill at its own pace.
-    paces = [1 / max(one.disk_days_left, 1e-9) for one in activities if one.disk_days_left is not None]
+    # Each node sees the disk fill at its own rate.
+    rates = [1 / max(one.disk_days_left, 1e-9) for one in activities if one.disk_days_left is not None]
     return Activity(
         State.RUNNING,
         notes[0] if notes and not is_moving else "",
@@ -222,5 +225,5 @@ def _merged(activities: Sequence[Activity]) -> Activity:
         open_requests=sum(one.open_requests for one in activities),
         busiest_hosts=busiest.most_common(HOSTS_SHOWN),
         parked=max((one.parked for one in activities), key=lambda parked: parked.hosts, default=Parked()),
-        disk_days_left=round(1 / sum(paces), 2) if paces else None,
+        disk_days_left=round(1 / sum(rates), 2) if rates else None,
     )

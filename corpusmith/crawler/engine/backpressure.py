@@ -1,4 +1,4 @@
-"""What holds new requests back: the workers' pace, and the free space on the disk."""
+"""What holds new requests back: the workers' speed, and the free space on the disk."""
 
 import shutil
 from pathlib import Path
@@ -11,13 +11,15 @@ _FEW_PER_WORKER, _MANY_PER_WORKER = 2 * BATCH_JOBS, 3 * BATCH_JOBS + BATCH_JOBS 
 _GROWTH_A_SECOND = 400
 
 
-class RequestWindow:
+class RequestLimit:
+    """Says how many requests may be open, so that the workers neither run short of pages nor fall behind."""
+
     def __init__(self, workers: int, most_open: int) -> None:
         self._workers, self._most_open = workers, most_open
         self._size = self._least = _MANY_PER_WORKER * workers
         """Open requests and unparsed pages together."""
 
-    def places(self, unparsed: int) -> int:
+    def capacity(self, unparsed: int) -> int:
         return min(self._size - unparsed, self._most_open)
 
     def adapt(self, unparsed: int, hosts_are_waiting: bool, seconds: float) -> None:
@@ -34,6 +36,8 @@ _FORECAST_AFTER_SECONDS = 5
 
 
 class Disk:
+    """Watches the free space for the corpus, and forecasts how long it will last."""
+
     def __init__(self, path: Path, min_free: int) -> None:
         self._path, self._min_free = path, min_free
         self._began = clock.now()
@@ -50,7 +54,7 @@ class Disk:
 
     @property
     def days_left(self) -> float | None:
-        """At the pace of this run."""
+        """At the rate at which this run writes."""
         seconds = clock.now() - self._began
         if not self._written or seconds < _FORECAST_AFTER_SECONDS:
             return None

@@ -5,7 +5,9 @@ within the visit. Cookies last for one chain.
 """
 
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import partial
+from weakref import WeakKeyDictionary
 
 from aiohttp import ClientResponse, CookieJar
 from cachetools import TTLCache
@@ -14,62 +16,72 @@ from corpusmith.core.exchanges import Exchange
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.sites import site_of
-from corpusmith.core.urls import MAX_URL_LENGTH, as_requested, host_of, normalise, origin_of, without_session
+from corpusmith.core.urls import as_requested, host_of, normalise, origin_of, without_session
 from corpusmith.core.visits import Link
-from corpusmith.crawler.engine.removed_urls import RemovedUrls
-from corpusmith.crawler.frontier.host import Host, is_far_off
-from corpusmith.crawler.frontier.likeness import place_of
+from corpusmith.crawler.engine.admission import Admission
+from corpusmith.crawler.frontier.attempt import Attempt
+from corpusmith.crawler.frontier.host import Host
+from corpusmith.crawler.frontier.signatures import without_query
 from corpusmith.fetch import responses
 from corpusmith.fetch.client import Client, keep_cookies, message_for
 from corpusmith.fetch.fetcher import BodyLimit, RequestContext, Response
-from corpusmith.fetch.robots import RobotsRules
 from corpusmith.settings.scope import Scope
 
 _TIMES_ASKED = 3
-# After so many chains by one place that did not come back, or so many such places, redirects are left to the queue.
-_CHAINS_IN_VAIN, _PLACES_IN_VAIN = 3, 50
+# After so many chains by one target that did not come back, or so many such targets, redirects are left to the queue.
+_CHAINS_IN_VAIN, _TARGETS_IN_VAIN = 3, 50
 _JARS, _JAR_SECONDS = 5000, 3600
 _KEPT_BYTES = 16_000_000
 
 
-class CookieChains:
-    """Each hop meets robots.txt, Exclude, the address rule and politeness."""
+@dataclass(slots=True)
+class _HostCookies:
+    are_needed: bool = False
+    chains_in_vain: Counter[str] = field(default_factory=Counter)
+    """The chains that were followed and did not come back, by their first target."""
 
-    def __init__(self, client: Client, scope: Scope, removed: RemovedUrls, with_documents: bool) -> None:
-        self._client, self._scope, self._removed, self._with_documents = client, scope, removed, with_documents
+
+class CookieChains:
+    """Fetches a link, and follows its redirects with cookies if they may lead back to it. Each hop meets all rules."""
+
+    def __init__(self, client: Client, scope: Scope, admission: Admission, with_documents: bool) -> None:
+        self._client, self._scope, self._admission, self._with_documents = client, scope, admission, with_documents
+        self._hosts: WeakKeyDictionary[Host, _HostCookies] = WeakKeyDictionary()
         self._jars: TTLCache[str, CookieJar] = TTLCache(_JARS, _JAR_SECONDS)
         """For the targets of redirects, while they wait in the queue."""
         self._answers: TTLCache[str, tuple[Response, list[Exchange]]] = TTLCache(
             _KEPT_BYTES, _JAR_SECONDS, getsizeof=lambda answer: len(answer[0].body) + 2000
         )
-        """Of the targets that a chain has fetched, and at which it ended."""
+        """The pages at which a chain ended, kept for when their URL comes out of the queue."""
 
-    async def fetch(self, host: Host, link: Link, robots: RobotsRules, context: RequestContext) -> Response:
+    async def fetch(self, attempt: Attempt) -> Response:
         """The link's last response, which is a redirect unless its chain came back. Raises PageError."""
-        limit = self._limit(link, link.url)
+        link, context = attempt.link, attempt.context
         jar = self._jars.pop(link.url, None) if link.hops else None
         if link.hops and (kept := self._answers.pop(link.url, None)):
             if context.exchanges is not None:
                 context.exchanges.extend(kept[1])
             return kept[0]
-        first = await self._client.fetcher.fetch(
-            link.url, limit, context if jar is None else _with(context, link.url, jar)
-        )
-        # The ledger queues a URL again if its chain has come back to it with a cookie.
+        sent = context if jar is None else _with(context, link.url, jar)
+        first = await self._client.fetcher.fetch(link.url, self._limit(link, link.url), sent)
+        # The commit queues a URL again if its chain has come back to it with a cookie.
         may_be_back = jar is not None and link.hops > 1
-        host.needs_cookies |= may_be_back and first.location is None
-        if first.location is None or not (target := normalise(first.location, link.url)):
+        if first.location is None:
+            if may_be_back:
+                self._hosts.setdefault(attempt.host, _HostCookies()).are_needed = True
+            return first
+        if not (target := normalise(first.location, link.url)):
             return first
         jar = Client.new_cookies() if jar is None else jar
         keep_cookies(jar, first)
         is_same_url = _is_same(target, link.url)
-        if is_same_url or may_be_back or self._may_come_back(host, first, target):
-            in_vain = host.chains_in_vain = host.chains_in_vain or Counter()
-            if page := await self._follow(link, first, jar, robots, context):
-                host.needs_cookies |= not is_same_url
-                del in_vain[place_of(target)]
+        if is_same_url or may_be_back or self._may_come_back(attempt.host, first, target):
+            cookies = self._hosts.setdefault(attempt.host, _HostCookies())
+            if page := await self._follow(attempt, first, jar):
+                cookies.are_needed |= not is_same_url
+                del cookies.chains_in_vain[without_query(target)]
                 return page
-            in_vain[place_of(target)] += 1
+            cookies.chains_in_vain[without_query(target)] += 1
         if len(jar):
             self._jars[target] = jar
         return first
@@ -77,38 +89,29 @@ class CookieChains:
     def has_cookies_for(self, target: str) -> bool:
         return target in self._jars
 
-    async def may_ask(self, url: str) -> bool:
-        """For any request that does not come from the queue. The caller sees to robots.txt."""
-        normal = str(normalise(url))
-        held_until = self._client.fetcher.politeness.slot_of(host_of(url)).held_until
-        if len(url) > MAX_URL_LENGTH or self._scope.exclusion(normal) or is_far_off(held_until):
-            return False
-        return not await self._removed.has(normal)
-
     def _may_come_back(self, host: Host, redirect: Response, target: str) -> bool:
         if redirect.status in responses.PERMANENT_REDIRECTS:
             return False
-        if (in_vain := host.chains_in_vain) and (
-            in_vain[place_of(target)] >= _CHAINS_IN_VAIN or len(in_vain) >= _PLACES_IN_VAIN
-        ):
-            return False
-        if host.needs_cookies or responses.names_in_query(target, redirect.url):
+        if cookies := self._hosts.get(host):
+            in_vain = cookies.chains_in_vain
+            if in_vain[without_query(target)] >= _CHAINS_IN_VAIN or len(in_vain) >= _TARGETS_IN_VAIN:
+                return False
+        if (cookies and cookies.are_needed) or responses.names_in_query(target, redirect.url):
             return True
         is_ours = site_of(host_of(target)) == site_of(host.name) or not self._scope.refusal(target)
         return is_ours and "Set-Cookie" in redirect.headers
 
-    async def _follow(
-        self, link: Link, response: Response, jar: CookieJar, robots: RobotsRules, context: RequestContext
-    ) -> Response | None:
-        """None if the chain ends elsewhere, or at a URL that may not be asked."""
-        times_back = 0
+    async def _follow(self, attempt: Attempt, response: Response, jar: CookieJar) -> Response | None:
+        """None if the chain ends elsewhere, or at a URL that may not be fetched."""
+        link, context, times_back = attempt.link, attempt.context, 0
         asked = {(link.url, "")}
         for hop in range(responses.MAX_REDIRECTS):
             url = response.location and as_requested(response.location, response.url)
-            if not (url and await self.may_ask(url)):
+            if not (url and await self._admission.allows_unqueued(url)):
                 return None
             is_back = _is_same(str(normalise(url)), link.url)
-            times_back += is_back
+            if is_back:
+                times_back += 1
             sent = _with(context, url, jar)
             request = url, (sent.message.headers or {}).get("Cookie", "")
             if request in asked or times_back >= _TIMES_ASKED:
@@ -119,7 +122,7 @@ class CookieChains:
                     response = await self._client.send(url, _no_body, sent)
                 except PageError:
                     return None
-            elif not robots.allows(url):
+            elif not attempt.robots.allows(url):
                 return None
             elif is_back:
                 response = await self._client.fetcher.fetch(url, self._limit(link, url), sent)

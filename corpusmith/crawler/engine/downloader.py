@@ -1,22 +1,20 @@
-"""Asks for one URL that has passed all rules, and has its answer judged. Visits and probes share it."""
+"""Downloads a URL that has passed all rules, and has a worker parse it. Visits and probes share it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.visits import Link, Role, Visit
 from corpusmith.crawler.engine.cookie_chains import CookieChains
+from corpusmith.crawler.frontier.attempt import Attempt
 from corpusmith.crawler.frontier.commit_buffer import CommitBuffer
-from corpusmith.crawler.frontier.host import Host
-from corpusmith.crawler.frontier.likeness import is_guessed_sitemap, likeness_of
+from corpusmith.crawler.frontier.signatures import is_guessed_sitemap, signature_of
 from corpusmith.crawler.pipeline.policy import PageResult, process
 from corpusmith.crawler.pipeline.workers import WorkerPool
 from corpusmith.fetch import responses
-from corpusmith.fetch.fetcher import RequestContext, Response
-from corpusmith.fetch.robots import RobotsRules
-from corpusmith.page.download import HTML_TYPES, Download, media_type
-from corpusmith.settings.model import Settings
+from corpusmith.fetch.fetcher import Response
+from corpusmith.page.download import HTML_TYPES, Download, has_text, media_type
 from corpusmith.settings.scope import Scope
 
 if TYPE_CHECKING:
@@ -26,81 +24,71 @@ if TYPE_CHECKING:
 _PAGES_SEARCHED_FOR_FEEDS = 10
 
 
-class SiteRules(NamedTuple):
-    """What a site's own files say of one URL that they allow."""
-
-    robots: RobotsRules
-    signal: Outcome | None = None
-    is_tdm_reserved: bool = False
-
-
 @dataclass(frozen=True, slots=True)
 class Downloader:
-    """Turns a link into a visit in two steps, so that its host is free while the page is parsed."""
+    """Turns an attempt into a visit in two steps, so that its host is free while the page is parsed."""
 
-    settings: Settings
+    with_documents: bool
     scope: Scope
     chains: CookieChains
     workers: WorkerPool[Download, PageResult]
     buffer: CommitBuffer
     renderer: "Renderer | None"
 
-    async def download(self, host: Host, link: Link, rules: SiteRules, context: RequestContext) -> Download | Visit:
-        """Something to judge, or the end of the visit."""
-        status = 0
-        try:
-            if self.renderer and self.renderer.wants(link.url):
-                # The host's next link waits meanwhile, as the page's own requests take the host's turns.
-                async with self.renderer.place(context.priority):
-                    response = await self.chains.fetch(host, link, rules.robots, context)
-                    if isinstance(content := self._content(host, link, rules, response), Download):
-                        content = await self.renderer.render(link, response, content, rules.robots, context.priority)
-            else:
-                response = await self.chains.fetch(host, link, rules.robots, context)
-                content = self._content(host, link, rules, response)
-            status = response.status
-        except PageError as error:
-            content = Visit(link, error.outcome, error.detail)
-        if isinstance(content, Download):
-            return content
-        sets_cookie = content.outcome == Outcome.REDIRECT and self.chains.has_cookies_for(content.detail)
-        return content._replace(likeness=likeness_of(content, status=status), sets_cookie=sets_cookie)
+    async def download(self, attempt: Attempt) -> Download:
+        """Raises PageError if there is no body to parse. A redirect has none."""
+        link, priority = attempt.link, attempt.context.priority
+        attempt.is_requested = True
+        if not (self.renderer and self.renderer.wants(link.url)):
+            return self._body(attempt, await self.chains.fetch(attempt))
+        # The host's next link waits meanwhile, as the page's own requests count against the host's delay.
+        async with self.renderer.reserve_tab(priority):
+            response = await self.chains.fetch(attempt)
+            return await self.renderer.render(link, response, self._body(attempt, response), attempt.robots, priority)
 
-    async def judge(self, link: Link, download: Download) -> Visit:
-        verdict = await process(self.workers, download)
-        if verdict.outcome == Outcome.NO_SITEMAP and media_type(download.content_type) in HTML_TYPES:
-            link, verdict = await self._judge_as_page(link, download, verdict)
+    async def parse(self, attempt: Attempt, download: Download) -> Visit:
+        link, result = attempt.link, await process(self.workers, download)
+        if result.outcome == Outcome.NO_SITEMAP and media_type(download.content_type) in HTML_TYPES:
+            link, result = await self._parse_as_page(link, download, result)
         elif download.is_url_list:
             link = link._replace(role=Role.SITEMAP)
-        self.buffer.truncations += verdict.truncations
-        visit = Visit(
+        self.buffer.truncations += result.truncations
+        return Visit(
             link,
-            verdict.outcome,
-            verdict.detail,
-            wire_bytes=len((download.rendered_from[0] if download.rendered_from else download).body),
-            document=verdict.document,
-            links=verdict.links,
-            language_hints=verdict.language_hints,
-            sitemaps=verdict.sitemaps,
+            result.outcome,
+            result.detail,
+            wire_bytes=attempt.wire_bytes,
+            document=result.document,
+            links=result.links,
+            language_hints=result.language_hints,
+            sitemaps=result.sitemaps,
+            signature=signature_of(link.url, result.outcome, result.detail, text_hash=result.gist),
         )
-        return visit._replace(likeness=likeness_of(visit, gist=verdict.gist))
 
-    async def _judge_as_page(self, link: Link, download: Download, as_list: PageResult) -> tuple[Link, PageResult]:
-        """For HTML that was named as a sitemap or a feed. Unlike a list, a page has to pass the filters."""
-        verdict = await process(self.workers, download._replace(is_url_list=False))
+    async def _parse_as_page(self, link: Link, download: Download, as_sitemap: PageResult) -> tuple[Link, PageResult]:
+        """For HTML that was named as a sitemap or a feed. Unlike those, a page has to be in scope."""
+        result = await process(self.workers, download._replace(is_url_list=False))
         if is_guessed_sitemap(link):
-            return link, as_list._replace(gist=verdict.gist)
+            return link, as_sitemap._replace(gist=result.gist)
         if refusal := self.scope.refusal(link.url):
-            return link, verdict._replace(outcome=refusal.outcome, detail=refusal.detail, document=None)
-        return link._replace(role=Role.PAGE), verdict
+            return link, result._replace(outcome=refusal.outcome, detail=refusal.detail, document=None)
+        return link._replace(role=Role.PAGE), result
 
-    def _content(self, host: Host, link: Link, rules: SiteRules, response: Response) -> Download | Visit:
-        return responses.without_content(link, self.settings.documents, response) or Download.of(
+    def _body(self, attempt: Attempt, response: Response) -> Download:
+        link = attempt.link
+        attempt.status, attempt.wire_bytes = response.status, len(response.body)
+        if (location := response.location) is not None:
+            outcome, target = responses.redirect_outcome(link, location, response.url)
+            attempt.sets_cookie = outcome == Outcome.REDIRECT and self.chains.has_cookies_for(target)
+            raise PageError(outcome, target)
+        is_url_list = responses.is_url_list(link, response.headers.get("Content-Type", ""))
+        responses.require_body(response, is_url_list or has_text(link.url, response.headers, self.with_documents))
+        return Download.of(
             link.url,
             response.headers,
             response.body,
-            reserved_by_tdm_file=rules.is_tdm_reserved,
-            reservation=rules.signal,
-            is_url_list=responses.is_url_list(link, response.headers.get("Content-Type", "")),
-            wants_feeds=host.visited_ever < _PAGES_SEARCHED_FOR_FEEDS,
+            reserved_by_tdm_file=attempt.is_tdm_reserved,
+            reservation=attempt.reservation,
+            is_url_list=is_url_list,
+            wants_feeds=attempt.host.visited_ever < _PAGES_SEARCHED_FOR_FEEDS,
         )

@@ -21,12 +21,17 @@ _PARKED_COUNT_SECONDS = 5
 
 
 class Monitor:
+    """Counts pages by the second, and reports what is being fetched and what the crawl waits for."""
+
     def __init__(self, store: Store, scheduler: Scheduler, fetcher: Fetcher, disk: Disk) -> None:
         self.parked = Parked()
         self._store, self._scheduler, self._fetcher, self._disk = store, scheduler, fetcher, disk
         self._history: deque[int] = deque(maxlen=_HISTORY_SECONDS)
-        self._second_began, self.pages = clock.now(), 0
+        self._second_began, self._pages = clock.now(), 0
         self._count_parked_at = 0.0
+
+    def count_page(self) -> None:
+        self._pages += 1
 
     async def count_parked(self, *, now: bool = False) -> None:
         if now or clock.now() >= self._count_parked_at:
@@ -42,8 +47,8 @@ class Monitor:
     def activity(self, state: State) -> Activity:
         now = clock.now()
         while now - self._second_began >= 1:
-            self._history.append(self.pages)
-            self._second_began, self.pages = self._second_began + 1, 0
+            self._history.append(self._pages)
+            self._second_began, self._pages = self._second_began + 1, 0
         requests = self._fetcher.open_requests
         busiest = heapq.nlargest(HOSTS_SHOWN, self._scheduler.hosts.values(), key=lambda host: host.visited)
         return Activity(
@@ -66,14 +71,14 @@ class Monitor:
             return "Waiting for disk space: less than MinFreeSpace is free."
         if outage := self._fetcher.outages.outage:
             return f"Waiting. {outage}"
-        if self.pages or any(islice(reversed(self._history), 2)):
+        if self._pages or any(islice(reversed(self._history), 2)):
             return ""
         if requests := self._fetcher.open_requests:
             url, began = next(iter(requests.items()))
             return f"Waiting for an answer from {url}, for {now - began:.0f} s so far." if now - began > 1 else ""
         if (bandwidth := self._fetcher.politeness.bandwidth) and bandwidth.is_holding:
             return "Waiting, to stay under MaxBandwidth."
-        waits = [_wait_of(host) for host in self._scheduler.hosts.values() if host.task]
+        waits = [_wait_of(host) for host in self._scheduler.busy]
         if waiting := self._scheduler.unclaimed.next_waiting:
             waits.append((waiting[1], waiting[0], "its next turn"))
         if parked := self._scheduler.awaited_parked:
@@ -83,8 +88,8 @@ class Monitor:
 
 
 def _wait_of(host: Host) -> tuple[float, str, str]:
-    slot = host.slot
-    retry_at = min(map(host.due_at, host.window), default=0) if host.uncommitted == host.health.held_count else 0
+    slot, queue = host.slot, host.queue
+    retry_at = min(map(host.due_at, queue.links), default=0) if queue.uncommitted == host.health.held_count else 0
     if retry_at > slot.free_at:
         failures = max((origin.failures for origin in host.origins.values()), default=0)
         return retry_at, host.name, "its robots.txt could not be fetched" if failures else "a page is to be tried again"

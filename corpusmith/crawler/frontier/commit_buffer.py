@@ -22,7 +22,7 @@ from corpusmith.core.visits import (
 from corpusmith.crawler.frontier.traps import shape_of_trap
 from corpusmith.settings.scope import Scope
 
-MAX_LIST_NESTING = 4
+_MAX_SITEMAP_NESTING = 4
 _REMEMBERED_URLS = 200_000
 
 
@@ -59,6 +59,8 @@ class _RecentLinks:
 
 
 class CommitBuffer:
+    """Gathers finished visits, and gives them out as batches, with their links turned into discoveries."""
+
     def __init__(self, max_depth: int, scope: Scope) -> None:
         # What belongs to no visit.
         self.robots_files: list[RobotsFile] = []
@@ -82,12 +84,15 @@ class CommitBuffer:
 
     @property
     def fill(self) -> float:
-        """In batches."""
+        """1 when it holds as much as one batch may."""
         return max(self._bytes / BATCH_BYTES, len(self._visits) / BATCH_VISITS, self._links / BATCH_LINKS)
 
     def add(self, visit: Visit) -> None:
         self._visits.append(visit)
         self._count(visit, +1)
+
+    def add_truncation(self, kind: str) -> None:
+        self.truncations.append(kind)
 
     def has_new_link(self, visit: Visit) -> bool:
         return any(url != visit.link.url and not self._recent_links.knows(url) for url in visit.links)
@@ -96,7 +101,7 @@ class CommitBuffer:
         self._retractions.append(Retraction(host_id, urls, self._visits_taken + len(self._visits)))
 
     def take_retractions(self) -> list[Retraction]:
-        """Those whose visits have all been taken."""
+        """Those whose earlier visits have all left in a batch."""
         due = []
         while self._retractions and self._retractions[0].after_visits <= self._visits_taken:
             due.append(self._retractions.popleft())
@@ -142,18 +147,18 @@ class CommitBuffer:
             roles |= dict.fromkeys(self._recent_hints.news_among(visit.language_hints, depth + 1), Role.LANGUAGE_HINT)
         found = [self._checked(url, depth + 1, 0, role, link.id) for url, role in roles.items()]
         # The parts of a sitemap index lie no deeper than the index; hops count their nesting.
-        list_depth, nesting = (depth, link.hops + 1) if link.role == Role.SITEMAP else (depth + 1, 0)
-        if nesting > MAX_LIST_NESTING:
+        sitemap_depth, nesting = (depth, link.hops + 1) if link.role == Role.SITEMAP else (depth + 1, 0)
+        if nesting > _MAX_SITEMAP_NESTING:
             detail = "sitemap indexes are nested too deeply"
             return found + [Discovery(url, depth, 0, Outcome.TRAP, detail, Role.SITEMAP) for url in visit.sitemaps[:10]]
-        return found + [self._checked(url, list_depth, nesting, Role.SITEMAP, link.id) for url in visit.sitemaps]
+        return found + [self._checked(url, sitemap_depth, nesting, Role.SITEMAP, link.id) for url in visit.sitemaps]
 
     def _role_after(self, link: Link, target: str) -> int:
-        """That of a redirect's target."""
+        """The role that a redirect passes on to its target."""
         if link.is_recheck:
             return Role.START if link.depth == 0 and self._scope.takes_as_start(target) else Role.PAGE
         if link.role == Role.SITEMAP:
-            return Role.SITEMAP if _is_same_list(link.url, target) else Role.PAGE
+            return Role.SITEMAP if _is_same_sitemap(link.url, target) else Role.PAGE
         return Role.PAGE if link.is_start_url and not self._scope.takes_as_start(target) else link.role
 
     def _checked(self, url: str, depth: int, hops: int, role: int, found_by: int) -> Discovery:
@@ -162,7 +167,7 @@ class CommitBuffer:
         return Discovery(url, depth, hops, outcome, trap or "", role, found_by=found_by)
 
 
-def _is_same_list(url: str, target: str) -> bool:
-    """Otherwise a list's redirect is one more link: many sites send every unknown path to their front page."""
+def _is_same_sitemap(url: str, target: str) -> bool:
+    """Otherwise a sitemap's redirect is one more link: many sites send every unknown path to their front page."""
     path, new_path = (path_of(address).rstrip("/") for address in (url, target))
     return is_same_host(url, target) and (new_path == path or ".xml" in new_path)

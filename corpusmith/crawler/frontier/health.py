@@ -1,8 +1,12 @@
-"""Notices when a host may have stopped giving pages, and keeps what it would cost from becoming final.
+"""Detects that a host may be banning us or be down, before its answers become the final outcomes of its URLs.
 
-Bans and outages take many forms, and all show as a streak: answers in a row that bring no new text. Its visits are held
-back from the commit, so their URLs stay queued whatever happens to the crawl. prober.py then tells an outage from a
-dead section, old URLs or copies of a page. A streak begins as one ordinary answer, so each page waits for the next.
+streak   Consecutive responses that bring no new text: errors, redirects, or copies of one text, such as a block page.
+held     A streak's visits are kept from the commit, so their URLs stay queued whatever happens to the crawl.
+canary   A page that the host gave before.
+probe    Once a streak is long enough, engine/prober.py fetches the canaries again. If they arrive, the streak was a
+         false alarm (a dead section, old URLs, copies of a page) and is committed. Otherwise it was an outage.
+
+Any response may be the first of a streak, so each page is held until the host's next response.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,27 +17,27 @@ from corpusmith.core import clock
 from corpusmith.core.outcomes import GONE, Outcome, is_failure
 from corpusmith.core.urls import signed_hash
 from corpusmith.core.visits import Discovery, Role, Visit
-from corpusmith.crawler.frontier.likeness import (
+from corpusmith.crawler.frontier.signatures import (
     NO_PAGE,
     are_same_links,
     is_guessed_sitemap,
     is_same_text,
     is_text,
-    place_of,
+    without_query,
 )
 
 TRIES = 4
-# The answers that call for a probe, while a streak goes on and once a new page has ended it.
-_ANSWERS_IF_OPEN, _ANSWERS_IF_ENDED = 5, 3
-# Each false alarm doubles both numbers for its kind of streak, so that a healthy host is seldom probed.
+# The length at which a streak is probed: while it goes on, and once a new page has ended it.
+_PROBE_OPEN_AT, _PROBE_ENDED_AT = 5, 3
+# Each false alarm doubles both lengths for its kind of streak, so that a healthy host is seldom probed.
 _MAX_DOUBLINGS, _KINDS_REMEMBERED = 4, 6
-# A streak's URLs are saved in its host's memory, which must fit a TEXT column.
+# A streak's URLs are saved in Domain.Memory, which is a TEXT column.
 _MAX_URL_BYTES = 10_000
-# Such a text is a notice whatever links its template has. A less alike one must have the same links too.
+# A text this similar to a streak's belongs to it. A less similar one must also have the same links.
 _SHARE_OF_A_COPY = 0.85
-# From this depth on, levels of one page each are taken for a chain.
+# From this depth on, one page at each level is taken for a chain of "next" links.
 _CHAIN_DEPTH = 3
-_FIRST_PARKING_SECONDS, _LONGEST_PARKING_SECONDS = 60, 7 * 86_400
+_WASTED_URLS_A_PAGE = 4
 
 
 def retry_time(delay: float, tries: int) -> float:
@@ -41,23 +45,17 @@ def retry_time(delay: float, tries: int) -> float:
     return clock.now() + min(max(delay, 0.5) * 2.0 ** min(tries, TRIES), 120)
 
 
-def parking_seconds(times_parked: int, *, may_pass: bool) -> float:
-    """Longer each time. A fault that `may_pass`, such as a server that restarts, is looked at sooner."""
-    first = _FIRST_PARKING_SECONDS / 2 if may_pass else _FIRST_PARKING_SECONDS
-    return min(first * 4.0 ** min(times_parked, 10), _LONGEST_PARKING_SECONDS)
-
-
 class Canary(NamedTuple):
-    """A page that the host gave, which a probe can ask for again."""
+    """A page that the host gave, which a probe can fetch again."""
 
     url: str
-    likeness: str = ""
+    signature: str = ""
     depth: int = 0
     has_links: bool = False
 
 
-class Committed(NamedTuple):
-    """A URL whose answer went to the commit without a probe."""
+class UnprobedUrl(NamedTuple):
+    """A URL of a streak that was committed without a probe. It is fetched again if the streak was an outage."""
 
     url: str
     depth: int
@@ -72,89 +70,91 @@ class Committed(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Streak:
-    """Answers in a row from one host that are no page or one text, or a mix of both."""
+    """Consecutive responses of one host that are no page, or one text, or a mix of both."""
 
     text: str = ""
-    """The likeness of its text, if it has one."""
+    """The signature of its text, if it has one."""
     refusal: str = ""
-    """The outcome of the last answer that was no page. For redirects, also their place while it is one."""
+    """The outcome of its last response that was no page. While all redirects have one target, a hash of it follows."""
     answers: int = 0
-    """With those that will be tried again."""
+    """Its length, including the failures that will be retried."""
     has_failure: bool = False
     last_url: str = ""
     last_at: float = 0
     url_bytes: int = 0
     held: list[Visit] = field(default_factory=list)
-    committed: list[Committed] = field(default_factory=list)
-    """Those that could not be held. They are asked for again if the host was at fault."""
+    committed: list[UnprobedUrl] = field(default_factory=list)
+    """The visits that could not be held any longer."""
     new_address: Discovery | None = None
     """Where on another host a probe was redirected. The site may have moved there."""
     links: Sequence[str] | None = None
-    """Of the page that had its text first, while that is known."""
+    """Those of the first page with its text. They are not saved with the host."""
 
     @property
     def urls(self) -> int:
         return len(self.committed) + sum(not is_guessed_sitemap(visit.link) for visit in self.held)
 
     def extend(self, visit: Visit) -> None:
-        if is_text(visit.likeness):
+        if is_text(visit.signature):
             if not self.text:
-                self.text, self.links = visit.likeness, visit.links
+                self.text, self.links = visit.signature, visit.links
         elif visit.outcome != Outcome.REDIRECT:
             self.refusal = visit.outcome
         else:
-            here = f"{Outcome.REDIRECT} {signed_hash(place_of(visit.detail)):x}"
-            is_one_place = self.refusal == here or not self.refusal.startswith(Outcome.REDIRECT)
-            self.refusal = here if is_one_place else Outcome.REDIRECT
+            with_target = f"{Outcome.REDIRECT} {signed_hash(without_query(visit.detail)):x}"
+            has_one_target = self.refusal == with_target or not self.refusal.startswith(Outcome.REDIRECT)
+            self.refusal = with_target if has_one_target else Outcome.REDIRECT
         self.answers += 1
         self.has_failure |= is_failure(visit.outcome)
         self.last_url, self.last_at = visit.link.url, clock.now()
         self.url_bytes += len(visit.link.url)
 
-    def has_answer_like(self, visit: Visit) -> bool:
-        if is_same_text(visit.likeness, self.text):
-            is_copy = is_same_text(visit.likeness, self.text, _SHARE_OF_A_COPY)
+    def matches(self, visit: Visit) -> bool:
+        """Whether the visit got the same kind of response."""
+        if is_same_text(visit.signature, self.text):
+            is_copy = is_same_text(visit.signature, self.text, _SHARE_OF_A_COPY)
             return is_copy or self.links is None or are_same_links(visit.links, self.links)
-        return visit.likeness == NO_PAGE and bool(self.refusal)
+        return visit.signature == NO_PAGE and bool(self.refusal)
 
 
 class Health:
     """One host's streaks and canaries. It takes visits in the order of their requests, and gives each back once."""
 
-    def __init__(self, saved: Mapping[str, Any] | None = None) -> None:
-        saved = saved or {}
+    def __init__(self, saved: Mapping[str, Any]) -> None:
         self.canaries = [Canary(*canary) for canary in saved.get("canaries", ())]
         """The last two, newest first."""
         self.streak = Streak(*saved.get("streak", ()))
-        self.streak.committed = [Committed(*link) for link in saved.get("unprobed", ())]
+        """The open one."""
+        self.streak.committed = [UnprobedUrl(*link) for link in saved.get("unprobed", ())]
         self.streak.url_bytes = sum(len(link.url) for link in self.streak.committed)
         self.pages: int = saved.get("pages", 0)
-        """The new texts that it has given."""
-        self.fruitless: int = saved.get("fruitless", 0)
-        """The redirects and repeated texts in streaks that a probe let stand."""
-        self.has_given_page = False
-        """Since it was claimed, or last parked."""
+        """How many new texts the host has given."""
+        self.pages_accepted = 0
+        """Since it was claimed, and including repeated texts."""
         self.is_unsaved = False
-        """It has learned something that must survive a kill."""
+        """Something has changed that must survive a kill."""
+        self._wasted_urls: int = saved.get("fruitless", 0)
+        """The redirects and repeated texts in false alarms."""
         self._ended: list[Streak] = []
-        self._last_short: list[Committed] = []
-        """The last streaks that were too short for a probe. A ban that mixes its answers begins so."""
+        """Streaks that are over, and wait for a probe."""
+        self._last_short: list[UnprobedUrl] = []
+        """From the last streaks that were too short for a probe. A ban that mixes its responses begins so."""
         self._false_alarms: dict[tuple[str, str], int] = {
             (refusal, text): count for refusal, text, count in saved.get("acquitted", ())
         }
         self._outage: str = saved.get("outage", "")
-        """The likeness of the last outage, until a probe finds the host well."""
+        """The signature of the last outage, until a probe finds the host healthy."""
 
-    def saved(self) -> dict[str, Any]:
-        """Without the held visits, whose URLs will be asked for again."""
-        streak = self.streak
+    def save(self) -> dict[str, Any]:
+        """What the constructor takes. The held visits are left out, as their URLs will be fetched again."""
+        streak, self.is_unsaved = self.streak, False
         answers = max(streak.answers - len(streak.held), 0)
         return {
             "canaries": self.canaries,
             "streak": (streak.text, streak.refusal, answers, streak.has_failure, streak.last_url),
             "unprobed": streak.committed,
             "pages": self.pages,
-            "fruitless": self.fruitless,
+            "fruitless": self._wasted_urls,
             "acquitted": [(*kind, count) for kind, count in self._false_alarms.items()],
             "outage": self._outage,
         }
@@ -164,111 +164,122 @@ class Health:
         return len(self.streak.held) + sum(len(streak.held) for streak in self._ended)
 
     @property
-    def is_in_doubt(self) -> bool:
-        """Then its next request waits for the verdict on the last answer."""
+    def is_suspect(self) -> bool:
+        """Whether the open streak has a failure, or a repeat of a kind that was no false alarm before."""
         streak = self.streak
         return streak.has_failure or (streak.answers > 1 and self._kind(streak) not in self._false_alarms)
 
     @property
-    def lone_visit(self) -> Visit | None:
-        """The held visit, if nothing speaks against it so far."""
+    def is_mostly_wasted(self) -> bool:
+        """Whether most of the host's URLs gave a redirect or one text."""
+        return self._wasted_urls > _WASTED_URLS_A_PAGE * (self.pages + 1)
+
+    @property
+    def sole_visit(self) -> Visit | None:
+        """The held visit, if there is only one and it does not look like the last outage."""
         streak = self.streak
         held = streak.held if len(streak.held) < 2 else [one for one in streak.held if not is_guessed_sitemap(one.link)]
-        return held[0] if len(held) == 1 and not self._ended and not self.is_relapse(streak) else None
+        return held[0] if len(held) == 1 and not self._ended and not self.is_like_last_outage(streak) else None
 
     def add(self, visit: Visit) -> list[Visit]:
         """Returns the visits that can be committed now."""
         streak = self.streak
-        if not visit.likeness:
+        if not visit.signature:
             return [visit]
         if is_guessed_sitemap(visit.link):
-            if visit.retry_at is not None or not streak.has_answer_like(visit):
+            if visit.retry_at is not None or not streak.matches(visit):
                 return [visit]
             streak.held.append(visit)
             return []
-        if visit.link.is_recheck:  # it cannot testify in its own case
+        if visit.link.is_recheck:  # a page that may be a block page is no canary
             self.canaries = [canary for canary in self.canaries if canary.url != visit.link.url]
         cleared = []
-        if not (streak.has_answer_like(visit) or self._alternates(visit)):
+        if not (streak.matches(visit) or self._is_old_text_between_refusals(visit)):
             is_plain_page = streak.answers == 1 and not (streak.refusal or self._outage)
             cleared = self._accept(streak) if is_plain_page else self._end(streak)
             streak = self.streak = Streak()
         streak.extend(visit)
-        (streak.held if visit.retry_at is None else cleared).append(visit)
+        if visit.retry_at is None:
+            streak.held.append(visit)
+        else:  # its URL stays queued anyway
+            cleared.append(visit)
         return cleared
 
-    def suspect(self, *, at_end: bool = False) -> Streak | None:
-        """A streak that needs a probe. `at_end` says that no more answers are coming to lengthen it."""
+    def streak_to_probe(self, *, at_end: bool = False) -> Streak | None:
+        """`at_end` says that no more responses are coming to lengthen the open streak."""
         if self._ended:
             return self._ended[0]
         streak = self.streak
-        if streak.answers >= _ANSWERS_IF_OPEN and (
-            streak.answers >= _ANSWERS_IF_OPEN << self._doublings(streak) or streak.url_bytes > _MAX_URL_BYTES
+        if streak.answers >= _PROBE_OPEN_AT and (
+            streak.answers >= _PROBE_OPEN_AT * 2 ** self._doublings(streak) or streak.url_bytes > _MAX_URL_BYTES
         ):
             return streak
-        return streak if at_end and self._may_hide_more(streak) else None
+        return streak if at_end and self._outage_would_cost_pages(streak) else None
 
     def canaries_for(self, streak: Streak) -> list[Canary]:
-        """A page that always had the streak's text proves nothing."""
-        return [canary for canary in self.canaries if not is_same_text(canary.likeness, streak.text)]
+        """Without those that always had the streak's text, as they would prove nothing."""
+        return [canary for canary in self.canaries if not is_same_text(canary.signature, streak.text)]
 
-    def is_relapse(self, streak: Streak) -> bool:
-        """Whether it looks like the host's last outage. Then one answer is enough for a probe."""
+    def is_like_last_outage(self, streak: Streak) -> bool:
+        """Such a streak is probed however short it is."""
         return is_same_text(self._outage, streak.text) or (self._outage == NO_PAGE and bool(streak.refusal))
 
     def is_dead_end(self, visit: Visit) -> bool:
-        """A page without any link, on a site whose pages have them, looks like a notice."""
+        """A page without any link, on a site whose pages have them, looks like a block page."""
         return not visit.links and any(canary.has_links for canary in self.canaries[:1])
 
-    def acquit(self, streak: Streak) -> list[Visit]:
-        """Ends a streak whose answers were the truth about their URLs. Returns its visits."""
+    def end_as_false_alarm(self, streak: Streak) -> list[Visit]:
+        """After a probe that found the host healthy. Returns the streak's visits, which can be committed."""
         kind = self._kind(streak)
         self._false_alarms[kind] = min(self._false_alarms.pop(kind, 0) + 1, _MAX_DOUBLINGS)
         if len(self._false_alarms) > _KINDS_REMEMBERED:
             del self._false_alarms[next(iter(self._false_alarms))]
         if streak.text or streak.refusal.startswith(Outcome.REDIRECT):
-            self.fruitless += streak.urls
-        if self.is_relapse(streak):
+            self._wasted_urls += streak.urls
+        if self.is_like_last_outage(streak):
             self._outage = ""
         self._last_short = []
         self._forget(streak)
         return self._accept(streak)
 
-    def convict(self, streak: Streak) -> list[Committed]:
-        """Ends a streak that was the host's fault. Returns the URLs whose committed answers may belong to it."""
+    def end_as_outage(self, streak: Streak) -> list[UnprobedUrl]:
+        """After a probe that found an outage. Returns the URLs whose committed outcomes may have come from it."""
         sound = self.canaries_for(streak)
-        misled = [Committed(page.url, page.depth, Role.PAGE, True) for page in self.canaries if page not in sound]
-        earlier = [*self._last_short, *misled] if misled else []
+        # A canary with the streak's text was a block page itself, so the outage began before this streak.
+        unsound = [UnprobedUrl(page.url, page.depth, Role.PAGE, True) for page in self.canaries if page not in sound]
+        earlier = [*self._last_short, *unsound] if unsound else []
         self.canaries, self._last_short = sound, []
         self._outage, self.is_unsaved = streak.text or NO_PAGE, True
         self._forget(streak)
         return [*earlier, *streak.committed]
 
-    def give_up_holding(self) -> list[Visit]:
-        """Returns the current streak's visits. It goes on, and remembers their URLs."""
+    def stop_holding(self) -> list[Visit]:
+        """Returns the open streak's visits, to be committed without a probe. The streak remembers their URLs."""
         streak = self.streak
         visits = self._accept(streak)
-        streak.committed += map(Committed.of, visits)
+        streak.committed += map(UnprobedUrl.of, visits)
         streak.held = []
         self.is_unsaved |= streak.answers > 1 or not streak.text
         return visits
 
-    def postpone(self) -> list[Visit]:
+    def take_doubtful(self) -> list[Visit]:
         """For a host that cannot be probed now: takes out the visits that must not be committed without a probe."""
         doubtful = [visit for streak in self._ended for visit in streak.held]
         self._ended = []
-        if self.streak.text and not self.lone_visit:
+        if self.streak.text and not self.sole_visit:
             doubtful += self.streak.held
             self.streak.held = []
         return doubtful
 
-    def _alternates(self, visit: Visit) -> bool:
-        """Whether a text that the host has given before comes between answers that are no page."""
+    def _is_old_text_between_refusals(self, visit: Visit) -> bool:
+        """A ban may alternate between errors and a block page."""
         if self.streak.text or not self.streak.refusal:
             return False
-        return any(is_same_text(visit.likeness, text) for text in (self._outage, *(c.likeness for c in self.canaries)))
+        known = (self._outage, *(canary.signature for canary in self.canaries))
+        return any(is_same_text(visit.signature, text) for text in known)
 
     def _kind(self, streak: Streak) -> tuple[str, str]:
+        """Its key among the false alarms."""
         known = (text for _, text in self._false_alarms if is_same_text(text, streak.text))
         return streak.refusal, next(known, streak.text)
 
@@ -276,28 +287,28 @@ class Health:
         return self._false_alarms.get(self._kind(streak), 0)
 
     def _end(self, streak: Streak) -> list[Visit]:
-        """Keeps it for a probe, or returns its visits. A few dead links in a row are too common to ask about."""
-        is_long = len(streak.held) >= _ANSWERS_IF_ENDED << self._doublings(streak) and streak.refusal not in GONE
-        if streak.held and (self.is_relapse(streak) or (is_long and self.canaries_for(streak))):
+        """Keeps it for a probe, or returns its visits. A few dead links in a row are too common to probe."""
+        is_long = len(streak.held) >= _PROBE_ENDED_AT * 2 ** self._doublings(streak) and streak.refusal not in GONE
+        if streak.held and (self.is_like_last_outage(streak) or (is_long and self.canaries_for(streak))):
             self._ended.append(streak)
             return []
         if streak.refusal or streak.answers > 1:
-            short = [*self._last_short, *streak.committed, *map(Committed.of, streak.held)]
-            self._last_short = short[-_ANSWERS_IF_OPEN:]
+            short = [*self._last_short, *streak.committed, *map(UnprobedUrl.of, streak.held)]
+            self._last_short = short[-_PROBE_OPEN_AT:]
         return self._accept(streak)
 
-    def _may_hide_more(self, streak: Streak) -> bool:
-        """For the last answers of a host: whether an outage there would cost pages."""
+    def _outage_would_cost_pages(self, streak: Streak) -> bool:
+        """For a host's last responses, which may be too few to be probed for their number."""
         if not (streak.held and streak.urls and (canaries := self.canaries_for(streak))):
             return False
         last = streak.held[-1]
-        if last.link.is_recheck:  # its answer may replace a page
+        if last.link.is_recheck:  # its response may replace a stored page
             return True
         if last.links and self._doublings(streak):
             return False
-        if streak.urls > 1 or streak.has_failure or self.is_relapse(streak):
+        if streak.urls > 1 or streak.has_failure or self.is_like_last_outage(streak):
             return True
-        # The rest of a chain hangs on this one answer.
+        # The rest of a chain can be reached only through this one page.
         depth = last.link.depth
         is_in_chain = depth >= _CHAIN_DEPTH and [canary.depth for canary in canaries] == [depth - 1, depth - 2]
         return is_in_chain and (last.outcome != Outcome.STORED or self.is_dead_end(last))
@@ -309,10 +320,12 @@ class Health:
             self._ended.remove(streak)
 
     def _accept(self, streak: Streak) -> list[Visit]:
+        """Returns its visits. If they were pages, the first becomes a canary."""
         if streak.held and not streak.refusal and (visit := streak.held[0]).link.role != Role.SITEMAP:
             others = self.canaries_for(streak)
-            self.pages += len(others) == len(self.canaries)
-            self.is_unsaved |= len(self.canaries) == len(others) < 2  # there is one more
+            if len(others) == len(self.canaries):  # a new text
+                self.pages += 1
+                self.is_unsaved |= len(others) < 2  # the first two canaries must survive a kill
             self.canaries = [Canary(visit.link.url, streak.text, visit.link.depth, bool(visit.links)), *others[:1]]
-            self.has_given_page = True
+            self.pages_accepted += 1
         return streak.held

@@ -1,4 +1,4 @@
-"""Knows the rules that each origin states in its robots.txt and tdmrep.json."""
+"""What a crawl does about each origin's robots.txt and tdmrep.json: when it asks, waits, gives up and obeys."""
 
 import re
 import zlib
@@ -9,48 +9,71 @@ from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome, may_pass
 from corpusmith.core.urls import normalise, origin_of
 from corpusmith.core.visits import Discovery, Link, RobotsFile, Role
+from corpusmith.crawler.frontier.attempt import Attempt, MustWaitError
 from corpusmith.crawler.frontier.commit_buffer import CommitBuffer
 from corpusmith.crawler.frontier.health import TRIES, retry_time
 from corpusmith.crawler.frontier.host import Host, Origin
-from corpusmith.crawler.frontier.likeness import GUESSED_SITEMAP
+from corpusmith.crawler.frontier.signatures import GUESSED_SITEMAP
 from corpusmith.fetch import tdmrep
-from corpusmith.fetch.fetcher import Fetcher, RequestContext
-from corpusmith.fetch.robots import RobotsRules, rules_in
-from corpusmith.fetch.site_files import NO_FILE, fetch_site_file
+from corpusmith.fetch.robots import rules_in
+from corpusmith.fetch.robots_cache import NO_FILE, RobotsCache
+from corpusmith.settings.model import Settings
 from corpusmith.settings.scope import Scope
 
-ROBOTS_SECONDS = 86_400
+_ROBOTS_SECONDS = 86_400
 _CLOSED_SECONDS = 3600
-# With more, a day's turns go to robots.txt and tdmrep.json.
-_LONGEST_CRAWL_DELAY = ROBOTS_SECONDS / 3
+# With a longer one, a day's requests would all go to robots.txt and tdmrep.json.
+_LONGEST_CRAWL_DELAY = _ROBOTS_SECONDS / 3
 _ANY_PATH = "/8c1f0b7e"
 _GROUP = re.compile(rb"(^|\r)\W*user-agent\s*:", re.IGNORECASE | re.MULTILINE)
 
 
-class RobotsCache:
-    def __init__(self, fetcher: Fetcher, buffer: CommitBuffer, scope: Scope, delay: float, fresh_from: float) -> None:
-        """A robots.txt from before `fresh_from` is fetched again, but its Crawl-delay holds for that request."""
-        self._fetcher, self._buffer, self._scope = fetcher, buffer, scope
-        self._delay, self._fresh_from = delay, fresh_from
-        self._robots_seconds = max(ROBOTS_SECONDS, 4 * delay)
+class RobotsPolicy:
+    """Checks an attempt against its origin's files, and has those fetched, retried and saved as needed.
 
-    def adopt(self, host: Host, robots_files: list[RobotsFile]) -> None:
-        for file in robots_files:
-            # What a host said of its rules while it gave no pages may have been a part of the outage.
-            fresh = file.fetched_at >= max(self._fresh_from, host.last_parked_at)
-            host.origins[file.origin] = Origin(file, file.fetched_at + self._robots_seconds if fresh else 0)
+    A file from before `fresh_from` is fetched again, but its Crawl-delay holds for that request.
+    """
+
+    def __init__(
+        self, settings: Settings, cache: RobotsCache, buffer: CommitBuffer, scope: Scope, fresh_from: float
+    ) -> None:
+        self._cache, self._buffer, self._scope, self._fresh_from = cache, buffer, scope, fresh_from
+        self._delay, self._keeps_reserved = settings.delay, settings.keep_reserved
+        self._robots_seconds = max(_ROBOTS_SECONDS, 4 * settings.delay)
+
+    def restore(self, host: Host, saved: list[RobotsFile]) -> None:
+        for file in saved:
+            origin = host.origins.setdefault(file.origin, Origin())
+            origin.robots = file
+            # A file from before the host was parked may have been a part of its outage.
+            if file.fetched_at >= max(self._fresh_from, host.last_parked_at):
+                origin.checked_until = file.fetched_at + self._robots_seconds
+                self._cache.add(file)
         self._set_delay(host)
 
-    async def rules_for(self, host: Host, link: Link, context: RequestContext) -> RobotsRules | None:
-        """None if the link must wait. Raises PageError if its origin cannot be crawled at all."""
+    async def check_robots(self, attempt: Attempt) -> None:
+        """Raises PageError if robots.txt refuses the link, and MustWaitError if that cannot be said yet."""
+        await self.load_robots(attempt)
+        host, link, robots = attempt.host, attempt.link, attempt.robots
+        if not robots.allows(link.url):
+            if _now_disallows_everything(attempt):
+                host.park("robots.txt now disallows every URL")
+                raise MustWaitError
+            raise PageError(Outcome.ROBOTS, f"{origin_of(link.url)}/robots.txt")
+        if not robots.allows_training(link.url):
+            if robots.reserves_all(link.url) and not (self._keeps_reserved or link.depth == 0):
+                raise PageError(Outcome.CONTENT_SIGNAL)
+            attempt.reservation = Outcome.CONTENT_SIGNAL
+
+    async def load_robots(self, attempt: Attempt) -> None:
+        """Sets `attempt.robots`. Raises MustWaitError, or PageError if the origin cannot be crawled at all."""
+        host, link = attempt.host, attempt.link
         name = origin_of(link.url)
         if (origin := host.origins.get(name)) is None:
             origin = host.origins[name] = Origin()
         if origin.checked_until <= clock.now() or _is_worth_asking_again(host, origin, link):
             try:
-                body = await fetch_site_file(
-                    self._fetcher.fetch, f"{name}/robots.txt", context, self._buffer.truncations.append
-                )
+                body = await self._download(f"{name}/robots.txt", attempt)
             except PageError as error:
                 self._failed(host, origin, error)
             else:
@@ -58,43 +81,50 @@ class RobotsCache:
         if origin.closed_by:
             raise PageError(origin.closed_by.outcome, origin.closed_by.detail)
         if not origin.robots or origin.failures:
-            return None
-        rules = rules_in(origin.robots.compressed_body)
+            raise MustWaitError
+        attempt.robots = rules = rules_in(origin.robots.compressed_body)
         if origin.withdrawn_at is not None and not rules.allows(link.url):
-            return rules_in(NO_FILE)  # as the host has just said again
-        if rules.crawl_delay > max(_LONGEST_CRAWL_DELAY, self._delay):
+            attempt.robots = rules_in(NO_FILE)  # the host has just confirmed that the rules are gone
+        elif rules.crawl_delay > _LONGEST_CRAWL_DELAY and rules.crawl_delay > self._delay:
             host.park(f"its Crawl-delay is over {_LONGEST_CRAWL_DELAY / 3600:g} hours", at_least=rules.crawl_delay)
-            return None
-        return rules
+            raise MustWaitError
 
-    def has_closed_all(self, host: Host, refused: Link, robots: RobotsRules) -> bool:
-        """Whether an origin that has given pages now disallows those, all that waits, and any other path."""
-        origin = origin_of(refused.url)
-        given = [canary.url for canary in host.health.canaries if origin_of(canary.url) == origin]
-        if not given or robots.allows(origin + _ANY_PATH) or all(map(robots.allows, given)):
-            return False
-        return not any(robots.allows(link.url) for link in host.window if origin_of(link.url) == origin)
-
-    async def is_tdm_reserved(
-        self, host: Host, link: Link, robots: RobotsRules, context: RequestContext
-    ) -> bool | None:
-        """What the origin's tdmrep.json says of a link that `rules_for` has passed. None if the link must wait."""
-        origin = host.origins[origin_of(link.url)]
+    async def load_tdmrep(self, attempt: Attempt) -> None:
+        """Sets `attempt.is_tdm_reserved`, once robots.txt has allowed the link. Raises MustWaitError."""
+        origin = attempt.host.origins[origin_of(attempt.link.url)]
         assert origin.robots
         if (body := origin.robots.compressed_tdmrep) is None:
             url, body = origin.robots.origin + tdmrep.PATH, NO_FILE
             try:
-                if robots.allows(url):
-                    body = await fetch_site_file(self._fetcher.fetch, url, context, self._buffer.truncations.append)
+                if attempt.robots.allows(url):
+                    body = await self._download(url, attempt)
             except PageError:
                 origin.tdmrep_failures += 1
                 # By the protocol, a site that does not give the file has none.
                 if origin.tdmrep_failures < TRIES:
                     origin.retry_at = retry_time(self._delay, origin.tdmrep_failures)
-                    return None
-            origin.robots = replace(origin.robots, compressed_tdmrep=body)
-            self._buffer.robots_files.append(origin.robots)
-        return tdmrep.is_reserved(body, link.url)
+                    raise MustWaitError from None
+            origin.robots = self._save(replace(origin.robots, compressed_tdmrep=body))
+            if attempt.host.must_leave:  # the response had a long Retry-After
+                raise MustWaitError
+        attempt.is_tdm_reserved = tdmrep.is_reserved(body, attempt.link.url)
+
+    def last_rules_allow(self, host: Host, url: str) -> bool:
+        """By the last robots.txt of the URL's origin, however old, and without any request. True if there is none."""
+        origin = host.origins.get(origin_of(url))
+        if not (origin and origin.robots):
+            return True
+        rules = rules_in(origin.robots.compressed_body)
+        is_reserved = not rules.allows_training(url) and rules.reserves_all(url)
+        return rules.allows(url) and (self._keeps_reserved or not is_reserved)
+
+    async def _download(self, url: str, attempt: Attempt) -> bytes:
+        return await self._cache.download(url, attempt.context, self._buffer.add_truncation)
+
+    def _save(self, file: RobotsFile) -> RobotsFile:
+        self._cache.add(file)
+        self._buffer.robots_files.append(file)
+        return file
 
     def _received(self, host: Host, link: Link, body: bytes) -> Origin:
         """A ban may answer for robots.txt too. So rules that vanish are kept until the host has given pages since."""
@@ -106,9 +136,7 @@ class RobotsCache:
             since = host.health.pages if before.withdrawn_at is None else before.withdrawn_at
             origin = Origin(before.robots, now + self._robots_seconds, withdrawn_at=since)
         else:
-            file = RobotsFile(host.id, name, now, body)
-            origin = Origin(file, now + self._robots_seconds)
-            self._buffer.robots_files.append(file)
+            origin = Origin(self._save(RobotsFile(host.id, name, now, body)), now + self._robots_seconds)
         host.origins[name] = origin
         self._buffer.sitemaps += (Discovery(url, link.depth + 1) for url in self._sitemaps(link, body))
         self._set_delay(host)
@@ -155,7 +183,7 @@ def _has_rules(compressed_body: bytes) -> bool:
 
 
 def _has_given_pages_since(host: Host, origin: Origin) -> bool:
-    """Since its rules vanished. The first may have been fetched before, or be the ban's notice."""
+    """Since its rules vanished. The first may have been fetched before, or be a block page."""
     return origin.withdrawn_at is not None and host.health.pages > origin.withdrawn_at + 1
 
 
@@ -164,3 +192,12 @@ def _is_worth_asking_again(host: Host, origin: Origin, link: Link) -> bool:
     if origin.withdrawn_at is None or not origin.robots:
         return False
     return _has_given_pages_since(host, origin) or not rules_in(origin.robots.compressed_body).allows(link.url)
+
+
+def _now_disallows_everything(attempt: Attempt) -> bool:
+    """Whether an origin that has given pages now disallows those, all its queued links, and any other path."""
+    host, robots, origin = attempt.host, attempt.robots, origin_of(attempt.link.url)
+    given = [canary.url for canary in host.health.canaries if origin_of(canary.url) == origin]
+    if not given or robots.allows(origin + _ANY_PATH) or all(map(robots.allows, given)):
+        return False
+    return not any(robots.allows(link.url) for link in host.queue.links if origin_of(link.url) == origin)

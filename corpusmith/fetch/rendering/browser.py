@@ -19,6 +19,8 @@ _ANSWER_SECONDS = 30
 
 
 class Browser:
+    """Opens tabs in one Chromium, and starts it again if it has died."""
+
     def __init__(self, client: Client) -> None:
         self._client, self._assets = client, new_assets()
         self._running, self._one_start = AsyncExitStack(), asyncio.Lock()

@@ -21,6 +21,8 @@ _LONGEST_SCRIPT_SECONDS = 10
 
 
 class BrowserGoneError(PageError):
+    """Chromium or its driver has ended, so another try may work."""
+
     def __init__(self) -> None:
         super().__init__(Outcome.RENDER_FAILED, "Chromium has ended")
 
@@ -33,14 +35,16 @@ class PageChangedError(PageError):
 
 
 class DevTools:
+    """Sends DevTools commands to one page. Each returns its result, or raises PageError if it hangs or crashes."""
+
     def __init__(self, page: "Page", session: "CDPSession", main_frame: str, traffic: Traffic, timeout: float) -> None:
         self._page, self._session, self._main_frame, self._traffic = page, session, main_frame, traffic
-        self._patience = min(timeout, _LONGEST_SCRIPT_SECONDS)
+        self._timeout = min(timeout, _LONGEST_SCRIPT_SECONDS)
         self._fault: PageError | None = None
         page.on("crash", self._on_crash)
 
     async def send(self, method: str, **parameters: object) -> dict[str, Any]:
-        return await self.patiently(self._session.send(method, parameters))
+        return await self.wait_for(self._session.send(method, parameters))
 
     async def call(self, name: str, *arguments: object) -> Any:
         """A function of actions.js."""
@@ -56,14 +60,15 @@ class DevTools:
             raise PageError(Outcome.RENDER_FAILED, detail.partition("\n")[0])
         return reply["result"].get("value")
 
-    async def patiently(self, command: Awaitable[_Result]) -> _Result:
+    async def wait_for(self, command: Awaitable[_Result]) -> _Result:
         """Raises PageError. A page that waits for us cannot answer, so that time does not count."""
         task, waited = asyncio.ensure_future(command), 0.0
         try:
             while not (await asyncio.wait([task], timeout=_TICK_SECONDS))[0] and not self._fault:
-                waited += _TICK_SECONDS * self._traffic.is_idle
-                if waited > self._patience:
-                    self._fault = PageError(Outcome.RENDER_FAILED, f"a script ran for over {self._patience:g} s")
+                if self._traffic.is_idle:
+                    waited += _TICK_SECONDS
+                if waited > self._timeout:
+                    self._fault = PageError(Outcome.RENDER_FAILED, f"a script ran for over {self._timeout:g} s")
                 elif self._page.is_closed():
                     raise BrowserGoneError
             if self._fault:

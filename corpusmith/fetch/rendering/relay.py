@@ -17,7 +17,7 @@ from corpusmith.fetch import responses
 from corpusmith.fetch.fetcher import Fetch, Fetcher, Message, RequestContext, Response
 from corpusmith.page.download import MAX_PAGE_BYTES, Download, is_readable_type, media_type
 
-Assets = TTLCache[tuple[str, str], "Answer"]
+Assets = TTLCache[tuple[str, str], "BrowserResponse"]
 
 _CACHED_BYTES, _CACHED_SECONDS = 64_000_000, 600
 # Images, fonts, media, beacons and the like add no text, and each would cost a delay.
@@ -27,7 +27,9 @@ _NOT_FOR_BROWSER = re.compile(r"content-(encoding|length|disposition)|transfer-e
 _NOT_SHARED = re.compile(r"no-store|no-cache|private|max-age=0\b|cookie", re.IGNORECASE)
 
 
-class Request(NamedTuple):
+class BrowserRequest(NamedTuple):
+    """A request that Chromium has paused for us to answer."""
+
     url: str
     kind: str
     """A resource type of the DevTools protocol."""
@@ -56,7 +58,9 @@ class Request(NamedTuple):
         return (self.message.headers or {}).get(name, "")
 
 
-class Answer(NamedTuple):
+class BrowserResponse(NamedTuple):
+    """A response as Chromium is given it: decompressed, and with its true charset."""
+
     status: int
     headers: list[tuple[str, str]]
     content: bytes
@@ -98,6 +102,8 @@ def new_assets() -> Assets:
 
 @dataclass(frozen=True, slots=True)
 class Relay:
+    """Answers a browser's request through our fetcher, or from the cache of scripts and styles."""
+
     send: Fetch
     """One request, by all the rules."""
     send_page: Fetch
@@ -105,7 +111,7 @@ class Relay:
     fetcher: Fetcher
     assets: Assets
 
-    async def answer(self, request: Request) -> Answer:
+    async def answer(self, request: BrowserRequest) -> BrowserResponse:
         """Raises PageError."""
         if (url := as_requested(request.url)) is None:
             raise PageError(Outcome.RENDER_FAILED, "it is no web address")
@@ -117,26 +123,24 @@ class Relay:
         send, limit = (self.send_page, _page_limit) if request.is_page else (self.send, _limit)
         response = await send(url, limit, RequestContext(message=request.message))
         if request.is_page and response.location is None:
-            is_readable = is_readable_type(response.headers.get("Content-Type", ""))
-            if refusal := responses.refusal_of(response, is_readable):
-                raise PageError(*refusal)
-        answer = Answer.of(response)
+            responses.require_body(response, is_readable_type(response.headers.get("Content-Type", "")))
+        answer = BrowserResponse.of(response)
         if is_asset and _may_be_shared(response):
             headers = [header for header in answer.headers if header[0].lower() != "set-cookie"]
             self.assets[key] = answer._replace(headers=headers)
         return answer
 
-    def is_with_server(self, request: Request) -> bool:
-        """Otherwise it waits for its turn."""
+    def is_with_server(self, request: BrowserRequest) -> bool:
+        """False while it waits for its host's delay."""
         return as_requested(request.url) in self.fetcher.open_requests
 
 
 def _limit(answer: ClientResponse) -> int:
-    return MAX_PAGE_BYTES * (answer.method == "HEAD" or (answer.content_length or 0) <= MAX_PAGE_BYTES)
+    return MAX_PAGE_BYTES if answer.method == "HEAD" or (answer.content_length or 0) <= MAX_PAGE_BYTES else 0
 
 
 def _page_limit(answer: ClientResponse) -> int:
-    return _limit(answer) * is_readable_type(answer.headers.get("Content-Type", ""))
+    return _limit(answer) if is_readable_type(answer.headers.get("Content-Type", "")) else 0
 
 
 def _may_be_shared(response: Response) -> bool:

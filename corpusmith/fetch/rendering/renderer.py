@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from corpusmith.core.concurrency import PrioritySemaphore
@@ -10,10 +10,10 @@ from corpusmith.core.failures import PageError
 from corpusmith.core.outcomes import Outcome, http_outcome, may_pass
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import host_of, normalise, origin_of
-from corpusmith.core.visits import Link, Visit
+from corpusmith.core.visits import Link
 from corpusmith.fetch import responses
 from corpusmith.fetch.client import Client
-from corpusmith.fetch.fetcher import BodyLimit, Fetcher, RequestContext, Response
+from corpusmith.fetch.fetcher import BodyLimit, RequestContext, Response
 from corpusmith.fetch.rendering.browser import Browser, open_browser
 from corpusmith.fetch.rendering.devtools import BrowserGoneError
 from corpusmith.fetch.robots import RobotsRules
@@ -74,6 +74,8 @@ class _PageRequests:
 
 
 class Renderer:
+    """Loads a downloaded page in a browser tab, and returns the HTML that its scripts make."""
+
     def __init__(self, settings: Settings, scope: Scope, client: Client, browser: Browser) -> None:
         self._patterns = list(map(UrlPattern, settings.render))
         self._scope, self._client, self._browser = scope, client, browser
@@ -83,18 +85,18 @@ class Renderer:
         return any(pattern.is_in(url) for pattern in self._patterns)
 
     @asynccontextmanager
-    async def place(self, priority: int) -> AsyncIterator[None]:
-        """To be taken before the page is fetched, so that pages do not pile up in memory."""
-        await self._tabs.enter(priority)
+    async def reserve_tab(self, priority: int) -> AsyncIterator[None]:
+        """To be entered before the page is fetched, so that pages do not pile up in memory."""
+        await self._tabs.acquire(priority)
         try:
             yield
         finally:
-            self._tabs.leave()
+            self._tabs.release()
 
     async def render(
         self, link: Link, response: Response, download: Download, robots: RobotsRules, priority: int
-    ) -> Download | Visit:
-        """The page as its scripts leave it, or the end of the visit. What is no HTML stays as it is."""
+    ) -> Download:
+        """The page as its scripts leave it. What is no HTML stays as it is. Raises PageError."""
         if download.is_url_list or media_type(download.content_type) not in HTML_TYPES or document_type(download.body):
             return download
         requests = _PageRequests(self._client, self._scope, link, robots, priority, response)
@@ -105,8 +107,9 @@ class Renderer:
                 requests.loads.clear()
                 html = await self._html(requests)
         except PageError as error:
-            ended = Visit(link, error.outcome, error.detail, wire_bytes=len(response.body))
-            return responses.redirected(ended, error.detail, link.url) if error.outcome == Outcome.REDIRECT else ended
+            if error.outcome == Outcome.REDIRECT:
+                raise PageError(*responses.redirect_outcome(link, error.detail, link.url)) from None
+            raise
         return download._replace(
             body=html.encode(),
             content_type="text/html; charset=utf-8",
@@ -119,12 +122,12 @@ class Renderer:
             await tab.open(requests.first.url)
             if tab.refused:
                 missing = ", ".join(f"{url[:200]} ({error.outcome})" for url, error in tab.refused[:3])
-                log.info("rendered %s without %s%s", requests.link.url, missing, " and more" * (len(tab.refused) > 3))
+                more = " and more" if len(tab.refused) > 3 else ""
+                log.info("rendered %s without %s%s", requests.link.url, missing, more)
             return (await tab.snapshot(marks=False)).html
 
 
 @asynccontextmanager
-async def open_renderer(settings: Settings, scope: Scope, fetcher: Fetcher) -> AsyncIterator[Renderer]:
-    with closing(Client(fetcher)) as client:
-        async with open_browser(client) as browser:
-            yield Renderer(settings, scope, client, browser)
+async def open_renderer(settings: Settings, scope: Scope, client: Client) -> AsyncIterator[Renderer]:
+    async with open_browser(client) as browser:
+        yield Renderer(settings, scope, client, browser)

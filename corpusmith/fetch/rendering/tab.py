@@ -25,18 +25,22 @@ _RESTLESS_SECONDS = 3
 
 
 class Snapshot(NamedTuple):
+    """A tab's URL and its DOM as HTML, at one moment."""
+
     url: str
     html: str
 
 
 class Tab:
+    """Acts on one page as a user would. Elements are named by the numbers that a snapshot has given them."""
+
     def __init__(self, page: "Page", session: "CDPSession", main_frame: str, relay: Relay) -> None:
         self._page, self._main_frame, self._relay = page, main_frame, relay
         self._traffic = Traffic(session, main_frame, relay)
         self._devtools = DevTools(page, session, main_frame, self._traffic, relay.fetcher.timeout)
-        self._documents, self._new_window = 0, ""
+        self._documents, self._popup_url = 0, ""
         session.on("Page.frameNavigated", self._on_navigated)
-        session.on("Page.windowOpen", self._on_new_window)
+        session.on("Page.windowOpen", self._on_popup)
         page.on("dialog", _answer_dialog)
         page.on("popup", lambda popup: close_quietly(popup.close()))
 
@@ -66,11 +70,11 @@ class Tab:
             return await self._snapshot(marks)
 
     async def click(self, number: int) -> None:
-        url, self._new_window = self._page.url, ""
+        url, self._popup_url = self._page.url, ""
         async with self._action():
             await self._devtools.call("click", number)
-        if self._page.url == url and normalise(self._new_window):  # a script's way to open a link
-            await self.open(self._new_window)
+        if self._page.url == url and normalise(self._popup_url):  # a script's way to open a link
+            await self.open(self._popup_url)
 
     async def fill(self, number: int, value: str) -> None:
         """A list takes an option's label or value. A checkbox or a radio button takes `yes` or `no`."""
@@ -81,7 +85,7 @@ class Tab:
         """A form, or anything in one. A control outside any form gets the Enter key."""
         async with self._action():
             if not await self._devtools.call("submit", number):
-                await self._devtools.patiently(self._page.keyboard.press("Enter"))
+                await self._devtools.wait_for(self._page.keyboard.press("Enter"))
 
     async def back(self) -> None:
         history = await self._devtools.send("Page.getNavigationHistory")
@@ -109,7 +113,7 @@ class Tab:
         await self._settle()
 
     async def _settle(self) -> None:
-        """Until requests and changes have ceased, or the page has had its time. Waiting for a turn is not its time."""
+        """Until requests and DOM changes have ceased, or time is up. Waiting for a host's delay does not count."""
         traffic, spent, restless = self._traffic, 0.0, 0.0
         while True:
             began = monotonic()
@@ -141,10 +145,11 @@ class Tab:
         return True
 
     def _on_navigated(self, event: dict[str, Any]) -> None:
-        self._documents += event["frame"]["id"] == self._main_frame
+        if event["frame"]["id"] == self._main_frame:
+            self._documents += 1
 
-    def _on_new_window(self, event: dict[str, Any]) -> None:
-        self._new_window = event["url"]
+    def _on_popup(self, event: dict[str, Any]) -> None:
+        self._popup_url = event["url"]
 
 
 async def _answer_dialog(dialog: "Dialog") -> None:

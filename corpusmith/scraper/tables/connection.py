@@ -1,70 +1,53 @@
 """A connection to the catalog that tasks can share, and that outlives a failure."""
 
 import asyncio
-import logging
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, DatabaseError, MySQLLogin
-from corpusmith.corpus_io.database.dialects import database_at
+from corpusmith.corpus_io.database.connection import Reconnecting, database_at
 
-log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
 
 FORMAT_VERSION = 1
-_PATIENCE_SECONDS, _RECONNECT_SECONDS = 600, 1
+_PATIENCE_SECONDS = 600
 _OPENING_TRIES, _PAUSE_SECONDS = 50, 0.1
 
 
-class Connection:
+class Connection(Reconnecting):
+    """The database of the wrappers' tables, for one task at a time. It creates the catalog if there is none."""
+
     def __init__(self, place: Path | MySQLLogin) -> None:
-        self._database = database_at(place)
+        super().__init__(database_at(place))
         self._database.is_for_crawl = False
         self._is_file = isinstance(place, Path)
-        self._is_open = False
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     @asynccontextmanager
     async def use(self) -> AsyncIterator[Database]:
-        """For one task at a time. An error or a cancellation rolls back what is uncommitted."""
-        async with self._turn:
+        """An error or a cancellation rolls back what is uncommitted."""
+        async with self._lock:
             try:
-                if not await self._is_alive():
-                    await self._open()
-                yield self._database
+                self._is_connected = await self._is_alive()
+                async with super().use() as database:
+                    yield database
             except BaseException:
                 await self.close()
                 raise
 
     async def retrying(self, work: Callable[[Database], Awaitable[_Result]]) -> _Result:
         """Runs `work` again while the server is away, for ten minutes. A COMMIT that failed may have taken effect."""
-        give_up_at = None
-        while True:
-            try:
-                async with self.use() as database:
-                    return await work(database)
-            except DatabaseAwayError as error:
-                if give_up_at is None:
-                    log.warning("%s Waiting for it.", error)
-                    give_up_at = time.monotonic() + _PATIENCE_SECONDS
-                elif time.monotonic() > give_up_at:
-                    raise
-            await asyncio.sleep(_RECONNECT_SECONDS)
-
-    async def close(self) -> None:
-        self._is_open = False
-        await self._database.close()
+        return await self._retrying(lambda: work(self._database), _PATIENCE_SECONDS)
 
     async def _is_alive(self) -> bool:
         """A server may hang up while a refresh fetches its pages."""
         with suppress(DatabaseAwayError):
-            return self._is_open and (self._is_file or bool(await self._database.run("SELECT 1")))
+            return self._is_connected and (self._is_file or bool(await self._database.run("SELECT 1")))
         return False
 
-    async def _open(self) -> None:
+    async def _connect(self) -> None:
         if self._is_file:
             await self._open_file()
         else:
@@ -74,7 +57,6 @@ class Connection:
             # With no snapshot and no gap locks, a long transaction is not in the way of other wrappers'.
             await self._database.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED")
         await _prepare_catalog(self._database)
-        self._is_open = True
 
     async def _open_file(self) -> None:
         """When two processes turn a new file to WAL at once, SQLite refuses one without waiting."""
@@ -90,7 +72,7 @@ class Connection:
 
 
 async def lock_catalog(database: Database) -> None:
-    """Until the transaction ends. Writers take turns, so that they neither pick the same name nor deadlock."""
+    """Until the transaction ends. Writers go one at a time, so that they neither pick the same name nor deadlock."""
     await database.run(f"SELECT version FROM corpusmith_format WHERE id = 1 {database.for_update}")
 
 

@@ -10,7 +10,7 @@ from corpusmith.core import clock
 from corpusmith.core.visits import ClaimedHost
 from corpusmith.crawler.frontier.host import Origin
 from corpusmith.crawler.frontier.host_records import HostRecords
-from corpusmith.crawler.frontier.host_robots import RobotsCache
+from corpusmith.crawler.frontier.host_robots import RobotsPolicy
 from corpusmith.fetch.politeness import Politeness
 from corpusmith.settings.model import Settings
 from tests.support.pages import article
@@ -51,15 +51,15 @@ def test_retry_after_is_obeyed_in_seconds_and_as_a_date(crawler, web):
 async def test_slowing_answers_slow_the_host_and_its_address(monkeypatch):
     politeness = Politeness(0, 0, 10)
     slot = politeness.slot_of("a.cz")
-    async with politeness.turn("a.cz", "192.0.2.1", 0) as turn:
-        turn.answered()
-    async with politeness.turn("a.cz", "192.0.2.1", 0) as turn:
+    async with politeness.permit("a.cz", "192.0.2.1", 0) as permit:
+        permit.answered()
+    async with politeness.permit("a.cz", "192.0.2.1", 0) as permit:
         with monkeypatch.context() as later:
             later.setattr(clock, "now", lambda moment=clock.now() + 2: moment)  # noqa: B008
-            turn.answered()
+            permit.answered()
     assert slot.backoff >= 2
     began = clock.now()
-    async with politeness.turn("neighbour.cz", "192.0.2.1", 0):
+    async with politeness.permit("neighbour.cz", "192.0.2.1", 0):
         assert clock.now() - began >= 0.3
 
 
@@ -176,10 +176,10 @@ def test_a_proxy_carries_the_requests_and_the_address_rule_still_holds(crawler, 
 def test_failures_and_backoff_are_remembered_while_a_host_is_put_away():
     """As it is for a long Retry-After, and all the time in a crawl of many hosts."""
     settings = Settings(TargetPath="corpus")
-    records = HostRecords(settings, Politeness(1, 0, 1), RobotsCache(None, None, None, 1, 0), 0)
+    records = HostRecords(settings, Politeness(1, 0, 1), RobotsPolicy(settings, None, None, None, 0), 0)
     host = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, "", False), 0)
     host.health.streak.answers, host.slot.backoff, host.origins["http://a.cz"] = 4, 8, Origin(failures=3)
-    memory = records.release(host).memory
+    memory = host.release().memory
     del host
     again = records.make_host(ClaimedHost(1, "a.cz", 0, 0, 0, memory, False), 0)
     assert (again.health.streak.answers, again.slot.backoff, again.origins["http://a.cz"].failures) == (4, 8, 3)

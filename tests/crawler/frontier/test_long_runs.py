@@ -17,7 +17,7 @@ def test_more_hosts_than_the_scheduler_holds_take_turns_politely(crawler_on_each
 def test_robots_txt_is_fetched_again_when_it_is_old(crawler, site, scale_down):
     site.tree(40, fan_out=39)
     site["/robots.txt"] = in_turn(plain(""), plain("User-agent: *\nDisallow: /p3"))
-    scale_down(crawler, "frontier.host_robots", ROBOTS_SECONDS=1)
+    scale_down(crawler, "frontier.host_robots", _ROBOTS_SECONDS=1)
     crawler.crawl(site.url(), Delay=0.07)
     assert crawler.outcome(site.url("/p39")) == "robots"
     assert "/p29" in site.paths
@@ -30,7 +30,7 @@ def test_a_parked_host_that_has_given_pages_is_waited_for_and_tried_again(crawle
         path: lambda _, page=page: Reply(status=403) if 3 < len(site.requests) <= 10 else page
         for path, page in site.routes.items()
     }
-    scale_down(crawler, "frontier.health", _FIRST_PARKING_SECONDS=1)
+    scale_down(crawler, "frontier.host", _FIRST_PARKING_SECONDS=1)
     crawler.crawl(site.url(), Delay=0.05)
     assert f"parked {site.address}" in crawler.log()
     assert sorted(crawler.stored()) == sorted(urls)

@@ -4,7 +4,7 @@ import pytest
 
 from corpusmith.core.outcomes import Outcome
 from corpusmith.core.visits import Link, Visit
-from corpusmith.crawler.frontier.traps import HostTraps, Run, shape_of_trap
+from corpusmith.crawler.frontier.traps import HostTraps, TrapStats, shape_of_trap
 from tests.support.pages import article, prose
 
 
@@ -109,19 +109,19 @@ def test_the_operator_can_overrule_a_trap(crawler, site):
 
 
 def test_endless_subdomains_end_but_those_of_a_fruitful_page_do_not():
-    site = Run()
+    site = TrapStats()
     for number in range(100):
         link = Link(number, number, f"http://h{number}.example.cz/", number + 1, 0, 0, 0)
         HostTraps().learn(Visit(link, Outcome.DUPLICATE), [f"http://h{number + 1}.example.cz/"], site)
-    assert not site.admits(depth=101)
-    assert site.admits(depth=1)
+    assert not site.try_admit(depth=101)
+    assert site.try_admit(depth=1)
 
 
 def test_what_is_known_of_a_trap_survives_putting_its_host_away():
     traps = HostTraps()
     for number in range(100):
         link = Link(number, 1, f"http://a.cz/x/{number}", number, 0, 0, 0)
-        traps.learn(Visit(link, Outcome.EMPTY), [f"http://a.cz/x/{number + 1}"], Run())
+        traps.learn(Visit(link, Outcome.EMPTY), [f"http://a.cz/x/{number + 1}"], TrapStats())
     restored = HostTraps(json.loads(json.dumps(traps.saved())))
-    assert not restored.admits("http://a.cz/x/100", 100)
-    assert restored.admits("http://a.cz/y/100", 100)
+    assert not restored.try_admit("http://a.cz/x/100", 100)
+    assert restored.try_admit("http://a.cz/y/100", 100)

@@ -12,7 +12,7 @@ ROWS = [("a",), ("b",)]
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr(connection, "_RECONNECT_SECONDS", 0.05)
+    monkeypatch.setattr("corpusmith.corpus_io.database.connection._RECONNECT_SECONDS", 0.05)
 
 
 async def test_a_refresh_waits_for_a_read_only_server_but_not_for_ever(mariadb, monkeypatch):

@@ -1,23 +1,22 @@
-"""In a cluster, an IP address is one node's at a time, so that its delay holds. Nodes that share one take turns."""
+"""In a cluster, an IP address is leased to one node at a time, so that its delay holds."""
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from corpusmith.core import clock
+from corpusmith.core.failures import LEASE_LAPSED
+from corpusmith.corpus_io.cluster.heartbeat import Heartbeat
+from corpusmith.fetch.outages import LocalFaultError
 
-if TYPE_CHECKING:
-    from corpusmith.corpus_io.cluster.heartbeat import Heartbeat
-
-# Handing an address on costs about one `Delay`, so a turn lasts several.
-_SHORTEST_TURN_SECONDS, _DELAYS_IN_TURN = 3, 10
+# Handing an address on costs about one `Delay`, so a lease lasts several.
+_SHORTEST_LEASE_SECONDS, _DELAYS_A_LEASE = 3, 10
 # Otherwise two nodes would pass an address back and forth, and a third never get it.
 _OTHERS_FIRST_SECONDS = 1
 _LULL_SECONDS, _KEPT_IDLE_SECONDS = 0.2, 60
 
 
 @dataclass(slots=True)
-class AddressLease:
+class _Lease:
     is_open: asyncio.Event = field(default_factory=asyncio.Event)
     held_since: float | None = None
     waiting: int = 0
@@ -25,39 +24,41 @@ class AddressLease:
     quiet_at: float = 0
     asks_from: float = 0
 
-    def leave(self, quiet_at: float) -> None:
-        self.requests -= 1
-        self.quiet_at = max(self.quiet_at, quiet_at)
-
 
 class AddressLeases:
-    def __init__(self, heartbeat: "Heartbeat", delay: float) -> None:
+    """A node's `SharedAddresses`. Requests wait in `acquire` until `exchange` has got their address's lease."""
+
+    def __init__(self, heartbeat: Heartbeat, delay: float) -> None:
         self.are_wanted = asyncio.Event()
         """Set when a request waits for an address that is new to this node."""
-        self._heartbeat, self._turn_seconds = heartbeat, max(_SHORTEST_TURN_SECONDS, _DELAYS_IN_TURN * delay)
-        self._leases: dict[str, AddressLease] = {}
+        self._heartbeat, self._lease_seconds = heartbeat, max(_SHORTEST_LEASE_SECONDS, _DELAYS_A_LEASE * delay)
+        self._leases: dict[str, _Lease] = {}
 
-    @property
-    def is_valid(self) -> bool:
-        return self._heartbeat.is_valid
-
-    async def enter(self, address: str) -> AddressLease:
-        """Waits until this node may send a request there. The caller must `leave`."""
+    async def acquire(self, address: str) -> None:
         if (lease := self._leases.get(address)) is None:
-            lease = self._leases[address] = AddressLease()
+            lease = self._leases[address] = _Lease()
             self.are_wanted.set()
         lease.waiting += 1
         try:
-            while not (lease.is_open.is_set() and self.is_valid):
+            while not (lease.is_open.is_set() and self._heartbeat.is_valid):
                 await self._heartbeat.until_valid()
                 await lease.is_open.wait()
         finally:
             lease.waiting -= 1
         lease.requests += 1
-        return lease
+
+    def release(self, address: str, quiet_at: float) -> None:
+        lease = self._leases[address]
+        lease.requests -= 1
+        lease.quiet_at = max(lease.quiet_at, quiet_at)
+
+    def check(self) -> None:
+        """The node may have been frozen while it connected."""
+        if not self._heartbeat.is_valid:
+            raise LocalFaultError(LEASE_LAPSED, "This node could not renew its lease in time.")
 
     async def exchange(self) -> None:
-        """Hands on the addresses whose turn is over, and asks for those that requests wait for."""
+        """Hands on the addresses whose lease is over, and asks for those that requests wait for."""
         self.are_wanted.clear()
         await self._heartbeat.hand_on(self._given_up(await self._heartbeat.wanted_by_others()))
         now = clock.now()
@@ -79,7 +80,7 @@ class AddressLeases:
                     del self._leases[address]
                 continue
             idle_seconds = -1 if lease.requests else now - lease.quiet_at
-            if address in wanted and now - lease.held_since > self._turn_seconds:
+            if address in wanted and now - lease.held_since > self._lease_seconds:
                 lease.is_open.clear()
             is_over = address in wanted and idle_seconds > (_LULL_SECONDS if lease.is_open.is_set() else 0)
             if (is_over or idle_seconds > _KEPT_IDLE_SECONDS) and not (lease.waiting and lease.is_open.is_set()):
