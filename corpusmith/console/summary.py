@@ -10,7 +10,7 @@ from corpusmith.crawler.reports.statistics import Statistics, failure_note
 
 if TYPE_CHECKING:
     from corpusmith.corpus_io.state.hosts import HostSummary
-    from corpusmith.crawler.operations.requeueing import Block
+    from corpusmith.crawler.operations.requeueing import HostBlock
 
 
 def totals_line(stats: Statistics) -> str:
@@ -86,11 +86,11 @@ def stop_line(stats: Statistics, was_running: bool) -> str:
     return status_line(stats) if was_running else f"No crawl is running on {stats.folder}."
 
 
-def block_line(block: "Block") -> str:
+def block_line(block: "HostBlock") -> str:
     return f"Blocked {block.name} and the hosts under it. Known hosts: {block.known_hosts:,}."
 
 
-def unblock_line(block: "Block") -> str:
+def unblock_line(block: "HostBlock") -> str:
     done = f"Unblocked {block.name} and the hosts under it" if block.was_set else f"{block.name} is not blocked"
     staying = f" Still blocked: {', '.join(block.staying)}." if block.staying else ""
     return f"{done}. Known hosts: {block.known_hosts:,}.{staying}"

@@ -65,7 +65,7 @@ class Session:
         self._nodes = nodes
         self._folder, self._reload_settings, self._on_crawling = folder, reload_settings, on_crawling
         self._signalled = self._has_crawled = False
-        self._crawl: Engine | Cluster | None = None
+        self._engine: Engine | Cluster | None = None
         last = read_activity(folder)
         self._parked, self._had_failed = last.parked, last.state is State.FAILED
         self._activity = Activity(State.STARTING, parked=self._parked)
@@ -107,18 +107,18 @@ class Session:
         try:
             while not (await asyncio.wait([running], timeout=_REPORT_SECONDS))[0]:
                 if self._order() is not Order.RUN or is_taken(self._folder.operator_lock):
-                    outage = self._crawl.database_outage if self._crawl else ""
+                    outage = self._engine.database_outage if self._engine else ""
                     if outage and self._order() is Order.STOP:
                         raise CorpusmithError(f"{outage} Stopped without a last commit; resume loses nothing.")
-                    if outage or not self._crawl:
+                    if outage or not self._engine:
                         return Activity(State.STOPPED, RESUME_NOTE, parked=self._parked)
-                    self._crawl.stop()
-                await asyncio.to_thread(self._show, self._crawl.activity() if self._crawl else self._activity)
+                    self._engine.stop()
+                await asyncio.to_thread(self._show, self._engine.activity() if self._engine else self._activity)
             return running.result()
         finally:
             running.cancel()
             await asyncio.wait([running])
-            self._crawl, self._quiet_since = None, clock.now()
+            self._engine, self._quiet_since = None, clock.now()
 
     async def _run_engine(self, settings: Settings) -> Activity:
         """A crawl that has run before waits for its database. At its start, the user is there to be told."""
@@ -140,7 +140,7 @@ class Session:
         has_refused = counters.get(CountBy.OUTCOME.of(Outcome.OUT_OF_SCOPE))
         if ending.state is not State.FINISHED or settings.limit_reached(counters) or not has_refused:
             return False
-        self._crawl, self._parked, self._quiet_since = None, ending.parked, clock.now()
+        self._engine, self._parked, self._quiet_since = None, ending.parked, clock.now()
         async with open_store(self._folder, settings.login, settings.file_size) as store:
             return await add_moved_sites(settings, self._folder, store)
 
@@ -161,14 +161,14 @@ class Session:
             if self._nodes:
                 from corpusmith.crawler.cluster.coordinator import Cluster
 
-                self._crawl = Cluster(settings, self._nodes, store, history)
-                return await self._crawl.run()
+                self._engine = Cluster(settings, self._nodes, store, history)
+                return await self._engine.run()
             async with PageWorkers(settings, scope).running() as workers:
                 # Only now, so that the HTTP client loads while the workers load the parser.
                 from corpusmith.crawler.engine.loop import open_engine
 
-                async with open_engine(settings, scope, store, workers, history) as self._crawl:
-                    return await self._crawl.run()
+                async with open_engine(settings, scope, store, workers, history) as self._engine:
+                    return await self._engine.run()
 
     async def _pause(self, stopped: Activity, settings: Settings) -> Settings | None:
         """Holds while paused, or while another command changes the session. Returns what to go on with, if at all."""

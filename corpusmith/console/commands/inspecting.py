@@ -60,7 +60,11 @@ def sample(crawl: Crawl, host: str | None, outcome: str, count: int, full: bool,
         record = corpus.get(status.url) if status.page_number else None
         if as_json:
             page = {"title": record.title, "lang": record.language, "text": record.text} if record else {}
-            say(json.dumps({"url": status.url, "outcome": status.outcome, "detail": status.detail} | page))
+            say(
+                json.dumps(
+                    {"url": status.url, "outcome": status.outcome, "detail": "" if record else status.detail} | page
+                )
+            )
         elif record:
             text = record.text if full else shortened(record.text, _SHOWN_CHARACTERS)
             say(f"{status.url}  [{record.language}, {record.words:,} words]\n{record.title}")

@@ -15,7 +15,7 @@ from corpusmith.core.visits import Parked
 from corpusmith.corpus_io.database.base import Database, DatabaseAwayError, Row, chunks
 from corpusmith.corpus_io.database.connection import Reconnecting
 from corpusmith.corpus_io.files.folder import CorpusFolder
-from corpusmith.corpus_io.files.writer import cut_files_of_node
+from corpusmith.corpus_io.files.writer import truncate_files_of_node
 from corpusmith.corpus_io.state import hosts, sessions
 
 LEASE_SECONDS = 15
@@ -96,7 +96,7 @@ class Membership(ClusterConnection):
         await self.publish()
         async with self.use() as database:
             leased = await sessions.leased_files(database, f"Epoch IN ({listed})")
-        await asyncio.to_thread(cut_files_of_node, self.folder, self.state.lengths, leased)
+        await asyncio.to_thread(truncate_files_of_node, self.folder, self.state.lengths, leased)
 
     async def free_addresses(self, after_seconds: float) -> None:
         """Frees those of nodes that ended so long ago. One may also have been handed to such a node since."""

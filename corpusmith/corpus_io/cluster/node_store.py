@@ -54,12 +54,12 @@ class NodeStore(Store):
     async def commit(self, batch: Batch, amendments: Sequence[Amendment] = ()) -> CommitResult:
         """Files are written outside the cluster's lock, and written again in the rare case that this was in vain."""
         while True:
-            self._writer.mark()
+            self._writer.set_savepoint()
             try:
                 committed = await super().commit(batch, amendments)
             except _OvertakenError:
                 await self._retrying(lambda: self._database.run("ROLLBACK"))
-                await asyncio.to_thread(self._writer.take_back)
+                await asyncio.to_thread(self._writer.roll_back)
             else:
                 self._visited += _visited_in(batch)
                 return committed

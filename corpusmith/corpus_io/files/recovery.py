@@ -7,7 +7,7 @@ from corpusmith.core.errors import DamagedCorpusError
 from corpusmith.corpus_io.files.drafts import committed_drafts, discard_drafts, install_drafts
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.manifest import Manifest
-from corpusmith.corpus_io.files.writer import FileNumber, cut_uncommitted, shortfalls
+from corpusmith.corpus_io.files.writer import FileNumber, shortfalls, truncate_uncommitted
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def recover(folder: CorpusFolder, committed: Manifest, leased: Collection[FileNu
     """Finishes what was committed and discards the rest. Call `check_files` first."""
     install_drafts(folder, committed)
     discard_drafts(folder)
-    if surplus := cut_uncommitted(folder, committed.lengths, leased):
+    if surplus := truncate_uncommitted(folder, committed.lengths, leased):
         log.info("Cut away %d bytes that were written after the last commit.", surplus)
     folder.save_manifest(committed)
     folder.upgrade()

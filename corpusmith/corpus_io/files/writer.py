@@ -29,9 +29,9 @@ class CorpusWriter:
     ) -> None:
         """Continues each series' last file unless it is `leased` to a node, and skips all leased numbers."""
         self._folder, self._file_size = folder, file_size
-        self.go_on_from(lengths, leased)
+        self.restart_from(lengths, leased)
 
-    def go_on_from(self, lengths: Mapping[str, int], leased: Collection[FileNumber]) -> None:
+    def restart_from(self, lengths: Mapping[str, int], leased: Collection[FileNumber]) -> None:
         """Starts again from these committed lengths, as after the files were rewritten."""
         root = self._folder.path
         self._series = {series: _SeriesWriter(root, series, lengths, self._file_size, leased) for series in Series}
@@ -49,12 +49,12 @@ class CorpusWriter:
     def give_numbers(self, series: Series, numbers: Sequence[int]) -> None:
         self._series[series].numbers += numbers
 
-    def mark(self) -> None:
+    def set_savepoint(self) -> None:
         """Sets the savepoint for `take_back`."""
         for series in self._series.values():
             series.set_savepoint()
 
-    def take_back(self) -> None:
+    def roll_back(self) -> None:
         """Undoes what was written since the savepoint. The caller must know that none of it was committed."""
         for series in self._series.values():
             series.roll_back()
@@ -164,7 +164,7 @@ def surplus_of(
     return surplus
 
 
-def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> int:
+def truncate_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> int:
     """Brings the files back to their committed lengths; returns the bytes lost. If in doubt it changes nothing."""
     surplus = surplus_of(folder, folder.series_files(), committed, leased)
     for name in surplus:
@@ -172,7 +172,7 @@ def cut_uncommitted(folder: CorpusFolder, committed: Mapping[str, int], leased: 
     return sum(surplus.values())
 
 
-def cut_files_of_node(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> None:
+def truncate_files_of_node(folder: CorpusFolder, committed: Mapping[str, int], leased: Collection[FileNumber]) -> None:
     """Truncates the files of one node that has ended to their committed lengths, while the others write on."""
     for series, number in leased:
         for name in {series.file_name(number, is_packed) for is_packed in (False, True)}:

@@ -1,6 +1,6 @@
 """The other URLs under which a session holds a page's text: by redirects, duplicates and spellings."""
 
-from collections.abc import AsyncIterator, Collection, Iterator, Sequence, Set
+from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence, Set
 
 from corpusmith.core.outcomes import Outcome, is_failure
 from corpusmith.core.sites import covering_name
@@ -19,18 +19,12 @@ _WITHOUT_EXCERPT = {
 }
 _FAILURES_WITH_EXCERPT = (Outcome.CHALLENGE, Outcome.FILTER_FAILED)
 _ROWS_AT_ONCE = 5000
-REPEATED_IN = "its text was also in"
-"""Begins the detail of a removed page, before the URLs."""
+HAS_REPEATS = "other pages had its text too"
+"""The detail of such a removed page. The detail of those pages lists the hashes of the removed URLs."""
 
 
 def target_of(status: UrlStatus) -> str | None:
     return normalise(status.detail) if status.outcome in _WITH_TARGET and status.detail else None
-
-
-def repeats_of(status: UrlStatus) -> list[str]:
-    """The pages that had a removed page's text too."""
-    is_listed = status.outcome == Outcome.REMOVED and status.detail.startswith(REPEATED_IN)
-    return list(filter(None, map(normalise, status.detail.removeprefix(REPEATED_IN).split()))) if is_listed else []
 
 
 def may_quote_page(outcome: str) -> bool:
@@ -90,16 +84,32 @@ async def kept_elsewhere(database: Database, names: Collection[str]) -> dict[str
     return kept
 
 
+async def note_repeats(database: Database, repeats: Mapping[str, Set[str]]) -> dict[str, str]:
+    """Once a text is erased it cannot be searched for. Returns the detail for each page that is being removed."""
+    noted = [
+        status._replace(detail=" ".join([*map(_hash_of, repeats[url]), *status.detail.split()]))
+        for url, status in (await links.look_up(database, list(repeats))).items()
+        if status.outcome == Outcome.STORED
+    ]
+    await links.change_statuses(database, noted, await hosts.ids_of(database, set(map(host_of, repeats))))
+    return {url: HAS_REPEATS for urls in repeats.values() for url in urls}
+
+
 async def repeats_left(database: Database, urls: Sequence[str], names: Collection[str]) -> dict[str, str]:
     """The stored pages that have the text of these removed URLs and hosts, each with one of those URLs."""
-    statuses = (await links.look_up(database, urls)).values()
-    sources = {other: status.url for status in statuses for other in repeats_of(status)}
+    removed = [status.url for status in (await links.look_up(database, urls)).values() if status.detail == HAS_REPEATS]
     for name in names:
         for host in await hosts.under(database, name):
-            async for removed in statuses_of(database, [Outcome.REMOVED], host):
-                sources |= {other: status.url for status in removed for other in repeats_of(status)}
-    others = await links.look_up(database, list(sources))
-    return {url: sources[url] for url, status in others.items() if status.outcome == Outcome.STORED}
+            async for statuses in statuses_of(database, [Outcome.REMOVED], host):
+                removed += (status.url for status in statuses if status.detail == HAS_REPEATS)
+    if not (by_hash := {_hash_of(url): url for url in removed}):
+        return {}
+    noted = await links.select_statuses(database, "Outcome = ? AND Detail IS NOT NULL", [str(Outcome.STORED)])
+    return {page.url: by_hash[key] for page in noted.values() for key in page.detail.split() if key in by_hash}
+
+
+def _hash_of(url: str) -> str:
+    return f"{signed_hash(url):x}"
 
 
 async def duplicates_of(database: Database, url_hashes: Set[int]) -> list[str]:

@@ -20,9 +20,9 @@ class Relation(Enum):
     """What a folder is to the one that owns its database."""
 
     SAME = auto()  # the very folder, perhaps renamed
-    MOVED = auto()  # another one, and the owner is gone from its disk
+    MOVED = auto()  # another one, and the owner is nowhere on this machine
     COPY = auto()  # another one, and the owner is still there
-    UNKNOWN = auto()  # another one, and the owner's disk cannot be looked at
+    UNKNOWN = auto()  # another one, and the owner cannot be looked for
 
 
 class Owner(NamedTuple):
@@ -63,18 +63,21 @@ class Owner(NamedTuple):
         return False
 
     def relation_to(self, folder: CorpusFolder, login: MySQLLogin) -> tuple[Relation, Self]:
-        """Also the owner, at the place where it was found. Only a search of its disk shows that it is gone."""
+        """Also the owner, at the place where it was found. Only a search of the machine shows that it is gone."""
         if self.is_folder(folder, login):
             return Relation.SAME, self
         if self._is_rival(CorpusFolder(Path(self.path)), folder, login):
             return Relation.COPY, self
         # Schema 2 names no machine, but only this one can have used a local server.
         may_be_elsewhere = not (self._is_on_this_machine and (self.machine or login.is_local))
-        if may_be_elsewhere or (places := self._corpora_on_its_disk()) is None:
+        if may_be_elsewhere or not self._has_its_disk() or (places := _corpora_on_this_machine(folder)) is None:
             return Relation.UNKNOWN, self
         for place in places:
-            if self._is_like(place) and self._is_rival(place, folder, login):
-                return Relation.COPY, self._replace(path=str(place.path))
+            with suppress(OSError, CorpusmithError):  # it is another user's, or no corpus
+                # A move to another disk makes a folder anew, later than any copy of it.
+                may_be_owner = self._is_like(place) or _made_at(place) > _made_at(folder)
+                if may_be_owner and _uses_same_session(place, folder, login):
+                    return Relation.COPY, self._replace(path=str(place.path))
         return Relation.MOVED, self
 
     def refusal(self, relation: Relation, folder: CorpusFolder, database: Database) -> UsageError:
@@ -101,23 +104,32 @@ class Owner(NamedTuple):
         except (OSError, CorpusmithError):  # something is there that we may not read
             return True
 
-    def _corpora_on_its_disk(self) -> list[CorpusFolder] | None:
-        """None if that disk is not mounted, or too large to search."""
-        path = Path(self.path)
-        try:
-            above = [part.resolve() for part in (path, *path.parents) if part.exists()]
-            if self.file_system not in ("", _file_system_of(above[0])):
-                return None
-            root = next(filter(os.path.ismount, above))
-            search = ["find", str(root), "-xdev", "-type", "d", "-name", CorpusFolder(path).state.name, "-print0"]
-            found = subprocess.run(search, capture_output=True, timeout=_SEARCH_SECONDS).stdout
-        except (OSError, subprocess.TimeoutExpired):
-            return None
-        return [CorpusFolder(Path(os.fsdecode(name)).parent) for name in found.split(b"\0") if name]
+    def _has_its_disk(self) -> bool:
+        """Whether the file system that it lay on is mounted there."""
+        nearest = next(filter(os.path.exists, (Path(self.path), *Path(self.path).parents)), Path("/"))
+        return self.file_system in ("", _file_system_of(nearest))
+
+
+def _corpora_on_this_machine(folder: CorpusFolder) -> list[CorpusFolder] | None:
+    """All but this one. None if the search takes too long."""
+    skipped = ["-path", "/proc", "-prune", "-o", "-path", "/sys", "-prune", "-o"]
+    search = ["find", "/", *skipped, "-type", "d", "-name", folder.state.name, "-print0"]
+    try:
+        found = subprocess.run(search, capture_output=True, timeout=_SEARCH_SECONDS).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    paths = (Path(os.fsdecode(name)).parent for name in found.split(b"\0") if name)
+    return [CorpusFolder(path) for path in paths if path != folder.path.resolve()]
+
+
+def _made_at(folder: CorpusFolder) -> int:
+    """Nothing writes to the lock file, and no copy can keep its time of creation."""
+    return folder.lock.stat().st_ctime_ns if folder.lock.exists() else 0
 
 
 def _inodes_of(folder: CorpusFolder) -> str:
-    return f"{folder.path.stat().st_ino} {folder.state.stat().st_ino}"
+    """With a time, as a disk gives the inodes of a deleted folder to the next one."""
+    return f"{folder.path.stat().st_ino} {folder.state.stat().st_ino} {_made_at(folder)}"
 
 
 def _file_system_of(path: Path) -> str:
@@ -133,6 +145,7 @@ def _uses_same_session(place: CorpusFolder, folder: CorpusFolder, login: MySQLLo
     if not (config := place.config_path()):
         return True
     name, server = mysql_value(config, "database") or login.database, mysql_value(config, "server")
-    # One server has many names, so only another port shows that it is another.
+    # One server has many names, so only another port or socket shows that it is another.
     ports = {port for _, _, port in (text.rpartition(":") for text in (server, login.server)) if port.isdecimal()}
-    return name.lower() == login.database.lower() and len(ports) < 2
+    sockets = {os.path.realpath(text) for text in (server, login.server) if text.startswith("/")}
+    return name.lower() == login.database.lower() and len(ports) < 2 and len(sockets) < 2

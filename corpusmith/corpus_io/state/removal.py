@@ -12,12 +12,12 @@ from corpusmith.corpus_io.files.traces import traces_key
 from corpusmith.corpus_io.files.url_index import UrlIndex
 from corpusmith.corpus_io.state import erasure, hosts, links
 from corpusmith.corpus_io.state.aliases import (
-    REPEATED_IN,
+    HAS_REPEATS,
     aliases_of,
     has_excerpt,
     has_urls,
     may_quote_page,
-    repeats_of,
+    note_repeats,
     statuses_of,
     target_of,
 )
@@ -40,8 +40,8 @@ class Removal(NamedTuple):
 class TextRepeats(NamedTuple):
     """Where else the text of the pages to remove stands."""
 
-    pages: dict[str, list[str]]
-    """For each of them, the stored pages. Those stay, and its detail names them."""
+    pages: dict[str, set[str]]
+    """The stored pages, each with those whose text it has. They stay, and are noted."""
     responses: set[str]
     """The URLs that only the WARC files hold. Their records go."""
 
@@ -51,7 +51,7 @@ async def remove(
 ) -> Removal:
     """A URL that is not stored yet never will be, and the hosts of these `names` and under them are blocked."""
     details = {named: other for other, named in (await aliases_of(database, urls)).items()}
-    details |= {url: " ".join([REPEATED_IN, *others]) for url, others in repeats.pages.items()}
+    details |= await note_repeats(database, repeats.pages)
     await _add_tombstones(database, dict.fromkeys(map(traces_key, repeats.responses), False))
     outcomes: dict[str, str] = {}
     for some in chunks(dict.fromkeys(urls), _URLS_AT_ONCE):
@@ -92,7 +92,7 @@ async def _remove_urls(
 
 def _lasting_detail(status: UrlStatus) -> str:
     """Where its text stays, so that the same command names those pages again for as long as they are stored."""
-    return status.detail if target_of(status) or repeats_of(status) else ""
+    return status.detail if target_of(status) or status.detail == HAS_REPEATS else ""
 
 
 async def _remove_hosts(database: Database, index: UrlIndex, name: str, details: Mapping[str, str]) -> int:

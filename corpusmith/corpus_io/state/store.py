@@ -110,7 +110,7 @@ class Store(Frontier):
             self.state, self._sequence = compactor.state, compactor.state.sequence
             self._superseded = set(self.state.superseded)
             self._compact_at = len(self._superseded) + _SUPERSEDED_BEFORE_COMPACTION
-            self._writer.go_on_from(self.state.lengths, leased)
+            self._writer.restart_from(self.state.lengths, leased)
 
     async def try_to_compact(self) -> None:
         """A crawl can go on without it."""
@@ -134,7 +134,7 @@ class Store(Frontier):
             grown |= (await self.commit(Batch(discoveries=again))).grown
         return grown
 
-    async def recheck_notices(self, host: str) -> int:
+    async def recheck_block_pages(self, host: str) -> int:
         """Has the host's stored pages that may be block pages from an outage fetched again. Returns their number."""
 
         async def choose() -> int:

@@ -16,9 +16,9 @@ from corpusmith.corpus_io.database.base import DatabaseAwayError, MySQLLogin
 from corpusmith.corpus_io.files.folder import CorpusFolder, to_json
 from corpusmith.crawler.cluster.address_leases import AddressLeases
 from corpusmith.crawler.engine.loop import Engine, open_engine
-from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.frontier.host import Site
 from corpusmith.crawler.frontier.scheduler import Peers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.reports.activity import Activity, History, State
 from corpusmith.crawler.seeding import saved_start_sites
 from corpusmith.settings.model import Settings
@@ -92,7 +92,7 @@ class Node:
         self._assignment = assignment
         self._heartbeat = Heartbeat(assignment.login, assignment.epoch)
         self._leases = AddressLeases(self._heartbeat, assignment.settings.delay)
-        self._crawl: Engine | None = None
+        self._engine: Engine | None = None
         self._peers: NodePeers | None = None
 
     async def live(self) -> Exception | None:
@@ -124,8 +124,8 @@ class Node:
             open_node_store(folder, self._assignment.login, settings.file_size, self._heartbeat) as store,
         ):
             peers = self._peers = NodePeers(settings, store, self._leases)
-            async with open_engine(settings, scope, store, workers, self._assignment.history, peers) as self._crawl:
-                await self._crawl.run()
+            async with open_engine(settings, scope, store, workers, self._assignment.history, peers) as self._engine:
+                await self._engine.run()
 
     async def _keep_leases(self) -> None:
         beat_at = 0.0
@@ -133,9 +133,9 @@ class Node:
             with suppress(DatabaseAwayError):
                 if clock.now() >= beat_at and not (self._peers and self._peers.is_stuck):
                     beat_at = clock.now() + _BEAT_SECONDS
-                    activity = self._crawl.activity() if self._crawl else Activity(State.STARTING)
-                    if await self._heartbeat.renew(to_json(activity).decode()) and self._crawl:
-                        self._crawl.stop()
+                    activity = self._engine.activity() if self._engine else Activity(State.STARTING)
+                    if await self._heartbeat.renew(to_json(activity).decode()) and self._engine:
+                        self._engine.stop()
                 elif self._peers and self._peers.is_stuck and self._heartbeat.has_lapsed:
                     raise EndedError
                 await self._leases.exchange()

@@ -10,8 +10,8 @@ from corpusmith.crawler.engine.cookie_chains import CookieChains
 from corpusmith.crawler.frontier.attempt import Attempt
 from corpusmith.crawler.frontier.commit_buffer import CommitBuffer
 from corpusmith.crawler.frontier.signatures import is_guessed_sitemap, signature_of
-from corpusmith.crawler.pipeline.policy import PageResult, process
-from corpusmith.crawler.pipeline.workers import WorkerPool
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
+from corpusmith.crawler.pipeline.policy import PageResult
 from corpusmith.fetch import responses
 from corpusmith.fetch.fetcher import Response
 from corpusmith.page.download import HTML_TYPES, Download, has_text, media_type
@@ -31,7 +31,7 @@ class Downloader:
     with_documents: bool
     scope: Scope
     chains: CookieChains
-    workers: WorkerPool[Download, PageResult]
+    workers: PageWorkers
     buffer: CommitBuffer
     renderer: "Renderer | None"
 
@@ -47,7 +47,7 @@ class Downloader:
             return await self.renderer.render(link, response, self._body(attempt, response), attempt.robots, priority)
 
     async def parse(self, attempt: Attempt, download: Download) -> Visit:
-        link, result = attempt.link, await process(self.workers, download)
+        link, result = attempt.link, await self.workers.run(download)
         if result.outcome == Outcome.NO_SITEMAP and media_type(download.content_type) in HTML_TYPES:
             link, result = await self._parse_as_page(link, download, result)
         elif download.is_url_list:
@@ -62,14 +62,14 @@ class Downloader:
             links=result.links,
             language_hints=result.language_hints,
             sitemaps=result.sitemaps,
-            signature=signature_of(link.url, result.outcome, result.detail, text_hash=result.gist),
+            signature=signature_of(link.url, result.outcome, result.detail, text_hash=result.text_hash),
         )
 
     async def _parse_as_page(self, link: Link, download: Download, as_sitemap: PageResult) -> tuple[Link, PageResult]:
         """For HTML that was named as a sitemap or a feed. Unlike those, a page has to be in scope."""
-        result = await process(self.workers, download._replace(is_url_list=False))
+        result = await self.workers.run(download._replace(is_url_list=False))
         if is_guessed_sitemap(link):
-            return link, as_sitemap._replace(gist=result.gist)
+            return link, as_sitemap._replace(text_hash=result.text_hash)
         if refusal := self.scope.refusal(link.url):
             return link, result._replace(outcome=refusal.outcome, detail=refusal.detail, document=None)
         return link._replace(role=Role.PAGE), result

@@ -33,12 +33,10 @@ from corpusmith.crawler.frontier.host_records import HostRecords
 from corpusmith.crawler.frontier.host_robots import RobotsPolicy
 from corpusmith.crawler.frontier.scheduler import Peers, Scheduler
 from corpusmith.crawler.frontier.traps import shape_of_trap
-from corpusmith.crawler.pipeline.policy import PageResult
-from corpusmith.crawler.pipeline.workers import WorkerPool
+from corpusmith.crawler.pipeline.page_workers import PageWorkers
 from corpusmith.crawler.reports.activity import RESUME_NOTE, Activity, History, State
 from corpusmith.fetch.client import Client
 from corpusmith.fetch.fetcher import open_fetcher
-from corpusmith.page.download import Download
 from corpusmith.settings.model import Settings
 from corpusmith.settings.scope import Scope
 
@@ -68,7 +66,7 @@ class Engine:
         blocked: Set[str],
         store: Store,
         client: Client,
-        workers: WorkerPool[Download, PageResult],
+        workers: PageWorkers,
         history: History,
         peers: Peers,
         renderer: "Renderer | None",
@@ -249,7 +247,7 @@ async def open_engine(
     settings: Settings,
     scope: Scope,
     store: Store,
-    workers: WorkerPool[Download, PageResult],
+    workers: PageWorkers,
     history: History,
     peers: Peers | None = None,
 ) -> AsyncIterator[Engine]:

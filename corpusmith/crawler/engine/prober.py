@@ -26,11 +26,12 @@ from corpusmith.settings.scope import Scope
 
 # A URL that answers differently each time is not fetched for ever.
 _MAX_TRIES_OF_UNSTEADY_URL = 10
-# Lengths of a streak from which it may be an outage that is over, a ban of all but the front page, and a ban from the
+# Lengths of a streak from which it may be an outage that is over, a ban that spares the canaries, and a ban from the
 # first start URL on.
-_MIN_PAST_OUTAGE, _MIN_AFTER_FRONT_PAGE, _MIN_START_URLS = 3, 5, 5
+_MIN_PAST_OUTAGE, _MIN_UNPROVEN, _MIN_START_URLS = 3, 5, 5
 _CANDIDATES = 20
-_CACHE_HIT = re.compile(rb"^(age:[ \t]*[1-9]|[\w-]*cache[\w-]*:.*\bhit\b)", re.IGNORECASE | re.MULTILINE)
+_VIA_CACHE = re.compile(rb"^(age:|[\w-]*cache[\w-]*:.*hit)", re.IGNORECASE | re.MULTILINE)
+_CACHE_HIT = re.compile(rb"^(age:[ \t]*[1-9]|[\w-]*cache[\w-]*:.*hit)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +60,17 @@ class Prober:
         canaries = [canary for canary in known if await self._may_fetch(canary.url)] or [Canary(self._front_page)]
         if not await self._may_fetch(canaries[0].url):
             return False
-        if not (refusal := await self._refusal_of(canaries[0])):
-            if self._has_given_only_front_page():
+        answer = await self._fetch(canaries[0].url, canaries[0].depth)
+        if not (refusal := await self._as_refusal(canaries[0], answer)):
+            if self._is_long_and_open() and (self._has_given_only_front_page() or await self._is_only_cached(answer)):
                 return await self._by_other_pages()
             is_long = streak.urls >= _MIN_PAST_OUTAGE or host.health.is_like_last_outage(streak)
             return is_long and await self._by_last_url()
         await self._pause()
         second = canaries[-1] if canaries[-1].depth else canaries[0]  # a start URL is likely to be spared
-        if not host.is_off_limits and not (refusal := await self._refusal_of(second)):
+        if not host.is_off_limits and not (
+            refusal := await self._as_refusal(second, await self._fetch(second.url, second.depth))
+        ):
             return await self._by_last_url()
         # The first time that a host turns us away with errors, it gets no further request.
         is_plain_ban = is_failure(refusal.outcome) and not (host.was_ever_parked or host.is_reset)
@@ -98,7 +102,7 @@ class Prober:
         return True
 
     async def _by_other_pages(self) -> bool:
-        """For a host whose front page arrives, and has been its only page."""
+        """For a host whose canary arrives but proves nothing: it is the front page, or comes from a cache."""
         if not await self._may_fetch(self.streak.last_url):
             return False
         answer = await self._fetch(self.streak.last_url)
@@ -127,9 +131,8 @@ class Prober:
         if self._leads_to_other_host(refusal):
             self.streak.new_address = Discovery(refusal.detail, refusal.link.depth)
 
-    async def _refusal_of(self, canary: Canary) -> Visit | None:
+    async def _as_refusal(self, canary: Canary, answer: Visit) -> Visit | None:
         """The canary's response, if it has turned into no page or into the streak's text."""
-        answer = await self._fetch_past_cache(canary.url, canary.depth)
         if is_same_text(answer.signature, canary.signature):
             return None
         if answer.signature != NO_PAGE and not self.streak.matches(answer):
@@ -148,7 +151,7 @@ class Prober:
         return bool(other and other.document and not is_same_text(other.signature, page.signature))
 
     async def _finds_other_page(self, refusal: Visit) -> bool:
-        """Tries the last queued URL, and the first and the last link of the front page, for a text not seen yet."""
+        """Tries the back and the middle of the queue, and both ends of the front page's links, for a new text."""
         host, streak = self.host, self.streak
         if may_pass(refusal.outcome) or host.is_off_limits:  # a server that is down or overloaded is spared
             return False
@@ -164,22 +167,27 @@ class Prober:
         tried = {self._front_page, *(visit.link.url for visit in known), *(page.url for page in host.health.canaries)}
         queued = [link.url for link in host.queue.links if link.role != Role.SITEMAP and not (link.hops or link.tries)]
         linked = front.links if is_text(front.signature) else ()
-        for urls in (queued[::-1], linked, linked[::-1]):
+        for urls in (queued[::-1], queued[len(queued) // 2 :], linked, linked[::-1]):
             untried = (url for url in urls if url not in tried and without_query(url) not in targets)
             if url := await self._first_allowed(untried):
                 tried.add(url)
-                answer = await self._fetch_past_cache(url)
-                if answer.document and not any(is_same_text(answer.signature, visit.signature) for visit in known):
+                answer = await self._fetch(url)
+                is_new = answer.document and not any(is_same_text(answer.signature, one.signature) for one in known)
+                # A queued page is new to the crawl, even from a cache.
+                if is_new and (url in queued or not await self._is_only_cached(answer)):
                     return True
         return False
 
+    def _is_long_and_open(self) -> bool:
+        """Whether it still goes on, and has cost or threatens several URLs."""
+        host, streak = self.host, self.streak
+        urls = streak.urls + (len(host.queue.links) if may_pass(streak.refusal) else 0)  # retries are not held
+        is_long = urls >= _MIN_UNPROVEN or host.health.is_like_last_outage(streak)
+        return is_long and streak is host.health.streak and not host.is_reset
+
     def _has_given_only_front_page(self) -> bool:
-        """Whether all responses since then are this streak. A row of dead links is too common to doubt."""
-        health, streak = self.host.health, self.streak
-        is_long = streak.urls >= _MIN_AFTER_FRONT_PAGE or health.is_like_last_outage(streak)
-        has_other_page = any(path_of(canary.url) for canary in health.canaries)
-        is_exempt = has_other_page or self.host.is_reset or streak.refusal in GONE
-        return streak is health.streak and is_long and not is_exempt
+        """A row of dead links after it is too common to doubt."""
+        return self.streak.refusal not in GONE and not any(path_of(page.url) for page in self.host.health.canaries)
 
     def _start_urls_agree(self, *more: Visit) -> bool:
         """Whether URLs that the operator named as different pages all gave the very same text, or the same redirect."""
@@ -206,19 +214,16 @@ class Prober:
                 return None if self.host.is_off_limits else url
         return None
 
-    async def _fetch_past_cache(self, url: str, depth: int = 0) -> Visit:
-        """A cache goes on serving what it has during a ban. A query that it has never seen reaches the server."""
-        streak, answer = self.streak, await self._fetch(url, depth)
-        if self.host.is_reset or not any(_CACHE_HIT.search(exchange.head) for exchange in answer.exchanges):
-            return answer
-        uncached = f"{url}{'&' if '?' in url else '?'}_={secrets.token_hex(4)}"
-        if streak.matches(answer) or not await self._may_fetch(uncached):
-            return answer
-        fresh = await self._fetch(uncached, depth)
-        # A healthy server may not know the query, or redirect it away.
-        is_refused = fresh.outcome not in GONE and without_query(fresh.detail) != without_query(url)
-        is_alike = streak.matches(fresh) and (is_text(fresh.signature) or streak.refusal.startswith(fresh.outcome))
-        return fresh if is_refused and is_alike else answer
+    async def _is_only_cached(self, answer: Visit) -> bool:
+        """Whether a page came from a cache, and a query that no cache has seen does not bring it from the server."""
+        if not (self.host.may_be_parked_without_proof and _has_header(answer, _VIA_CACHE)):
+            return False
+        url = f"{answer.link.url}{'&' if '?' in answer.link.url else '?'}_={secrets.token_hex(4)}"
+        if not await self._may_fetch(url):
+            return _has_header(answer, _CACHE_HIT)
+        fresh = await self._fetch(url)
+        is_same = is_same_text(fresh.signature, answer.signature) or fresh.detail == answer.link.url
+        return not is_same or _has_header(fresh, _CACHE_HIT)
 
     async def _fetch(self, url: str, depth: int = 0) -> Visit:
         return await self._fetch_link(Link(0, self.host.id, url, depth, 0, 0, 0))
@@ -248,6 +253,10 @@ class Prober:
 
     async def _pause(self) -> None:
         await sleep_until(retry_time(self.host.slot.delay, 2))
+
+
+def _has_header(answer: Visit, header: re.Pattern[bytes]) -> bool:
+    return any(header.search(exchange.head) for exchange in answer.exchanges)
 
 
 def _reason(answer: Visit, streak: Streak) -> str:

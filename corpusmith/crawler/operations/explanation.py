@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from corpusmith.core.outcomes import Outcome, meaning_of
 from corpusmith.core.urls import host_of, without_session
-from corpusmith.corpus_io.state.aliases import repeats_of
+from corpusmith.corpus_io.state.aliases import HAS_REPEATS
 from corpusmith.corpus_io.state.inspection import Inspection
 from corpusmith.settings.scope import Scope
 
@@ -30,7 +30,7 @@ async def explain(url: str, database: Inspection, scope: Scope | None) -> AsyncI
             detail = f"kept: {status.detail}"
         elif status.outcome in (Outcome.REMOVED, Outcome.QUEUED) and detail:
             lead = "it led to" if status.outcome == Outcome.REMOVED else "it was a duplicate of"
-            detail = detail if repeats_of(status) else f"{lead} {detail}"
+            detail = detail if detail == HAS_REPEATS else f"{lead} {detail}"
         yield _line(status.outcome, url, f"at depth {status.depth}" if status.outcome == Outcome.TOO_DEEP else detail)
         if status.outcome == Outcome.QUEUED and (host := await database.host(host_of(url))):
             if host.is_parked:

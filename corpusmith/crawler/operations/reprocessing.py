@@ -23,10 +23,8 @@ from corpusmith.crawler.operations.captures import Capture, OfferedPages, captur
 from corpusmith.crawler.operations.crawls import Crawl, locate
 from corpusmith.crawler.operations.new_session import check_new, record_session, save_settings
 from corpusmith.crawler.pipeline.page_workers import PageWorkers
-from corpusmith.crawler.pipeline.policy import PageResult, process
-from corpusmith.crawler.pipeline.workers import WorkerPool
+from corpusmith.crawler.pipeline.policy import PageResult
 from corpusmith.crawler.reports.activity import Activity, State, publish
-from corpusmith.page.download import Download
 from corpusmith.settings.history import filters_used
 from corpusmith.settings.model import CLEANING_SETTINGS, Options, Settings
 from corpusmith.settings.xml import load, load_some
@@ -137,26 +135,26 @@ def _sources_at(path: Path) -> Sequence[Crawl | Path]:
 async def store_captures(
     captures: Iterator[Capture],
     store: Store,
-    workers: WorkerPool[Download, PageResult],
+    workers: PageWorkers,
     on_progress: Callable[[int], None],
 ) -> None:
     """One group is read, and one committed, while the workers parse another.
 
     Of one URL the first capture that is kept counts, as an earlier one may show a ban or a maintenance notice.
     """
-    judging: list[tuple[Capture, asyncio.Task[PageResult]]] = []
+    processing: list[tuple[Capture, asyncio.Task[PageResult]]] = []
     async with asyncio.TaskGroup() as tasks:
         while True:
             group = await _read_group(captures)
             known = await store.look_up([capture.download.url for capture in group])
             fresh = [c for c in group if (status := known.get(c.download.url)) is None or status.outcome not in _FINAL]
-            upcoming = [(capture, tasks.create_task(process(workers, capture.download))) for capture in fresh]
-            results = [(capture, await task) for capture, task in judging]
+            upcoming = [(capture, tasks.create_task(workers.run(capture.download))) for capture in fresh]
+            results = [(capture, await task) for capture, task in processing]
             while results:
                 results = await _commit(store, results)
             if not group:
                 return
-            judging = upcoming
+            processing = upcoming
             on_progress(group[0].progress)
 
 

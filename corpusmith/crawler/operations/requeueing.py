@@ -13,7 +13,7 @@ from corpusmith.crawler.operations.crawls import Crawl
 from corpusmith.settings.start_urls import host_name
 
 
-class Block(NamedTuple):
+class HostBlock(NamedTuple):
     """A block that was set or lifted."""
 
     name: str
@@ -31,22 +31,22 @@ class Retried(NamedTuple):
     rechecks: int
 
 
-def block(crawl: Crawl, typed: Sequence[str]) -> list[Block]:
+def block(crawl: Crawl, typed: Sequence[str]) -> list[HostBlock]:
     """Stops asking these hosts and the hosts under them."""
     names = list(map(host_name, typed))
 
-    async def set_all(store: Store) -> list[Block]:
+    async def set_all(store: Store) -> list[HostBlock]:
         for name in names:
             await store.set_blocked(name, True)
-        return [Block(name, len(await store.hosts_under(name))) for name in names]
+        return [HostBlock(name, len(await store.hosts_under(name))) for name in names]
 
     return crawl.change(set_all)
 
 
-def unblock(crawl: Crawl, typed: Sequence[str]) -> list[Block]:
+def unblock(crawl: Crawl, typed: Sequence[str]) -> list[HostBlock]:
     """A block goes after its URLs are queued, so that the same call finishes what was interrupted."""
 
-    async def lift_all(store: Store) -> list[Block]:
+    async def lift_all(store: Store) -> list[HostBlock]:
         blocked = await store.blocked_names()
         known = {name: await store.hosts_under(name) for name in (n if n in blocked else host_name(n) for n in typed)}
         staying = blocked - known.keys()
@@ -62,7 +62,7 @@ def unblock(crawl: Crawl, typed: Sequence[str]) -> list[Block]:
                     await store.queue_again([Outcome.BLOCKED], host)
             await store.set_blocked(name, False)
             under = sorted(other for other in staying if covering_name(other, [name]))
-            lifted.append(Block(name, len(hosts), name in blocked, under))
+            lifted.append(HostBlock(name, len(hosts), name in blocked, under))
         return lifted
 
     return crawl.change(lift_all)
@@ -82,7 +82,7 @@ def retry(crawl: Crawl, host: str | None, outcomes: Sequence[str]) -> Retried:
         seen = store.state.counted(CountBy.OUTCOME)
         chosen = outcomes or list(filter(is_answer_of_host if host else is_failure, seen))
         freed = await store.reset_host(host) if host or not outcomes else 0
-        rechecks = await store.recheck_notices(host) if host and not outcomes else 0
+        rechecks = await store.recheck_block_pages(host) if host and not outcomes else 0
         before = store.count(Count.QUEUED)
         if host and Outcome.TRAP in chosen:
             await store.switch_traps_off(host)

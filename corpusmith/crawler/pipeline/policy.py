@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from corpusmith.core.outcomes import Outcome
 from corpusmith.core.records import Document
-from corpusmith.crawler.pipeline.messages import JobFailedError
 from corpusmith.page.download import Download
 from corpusmith.settings.filters import Filter
 from corpusmith.settings.scope import Scope
 
 if TYPE_CHECKING:
-    from corpusmith.crawler.pipeline.workers import WorkerPool
+    pass
 
 
 class PageResult(NamedTuple):
@@ -28,7 +26,7 @@ class PageResult(NamedTuple):
     """Sitemaps and feeds."""
     truncations: Sequence[str] = ()
     """What was read only up to a limit."""
-    gist: bytes = b""
+    text_hash: bytes = b""
     """Equal in about as many bytes as two pages share of their wording. Empty for what was not read as a page."""
     frames: str = ""
     """The traceback of a filter that failed."""
@@ -53,10 +51,3 @@ class Policy:
         from corpusmith.crawler.pipeline.stages import process_pages
 
         return process_pages(downloads, self)
-
-
-async def process(workers: "WorkerPool[Download, PageResult]", download: Download) -> PageResult:
-    try:
-        return await workers.run(download, len(download.body))
-    except JobFailedError as error:
-        return PageResult(Outcome.PARSER_FAILED, str(error))

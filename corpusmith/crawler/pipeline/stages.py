@@ -24,7 +24,7 @@ from corpusmith.page.url_lists import read_list
 from corpusmith.settings.scope import Scope
 
 _EXCERPT_CHARACTERS, _ERROR_CHARACTERS = 120, 500
-_GIST_BYTES = 64
+_TEXT_HASH_BYTES = 64
 # Times, counters and request ids.
 _VARYING = b"0123456789abcdefABCDEF-"
 _BYTES_AT_ONCE, _BYTES_A_LINK = 8_000_000, 100
@@ -60,8 +60,8 @@ def _read(download: Download, policy: Policy) -> ParsedPage | PageResult:
 
 def _page_result(url: str, page: ParsedPage, text: MainText, policy: Policy) -> PageResult:
     result = _text_result(url, page, text, policy)
-    if not result.gist:
-        result = result._replace(gist=_gist_without_text(url, page, result))
+    if not result.text_hash:
+        result = result._replace(text_hash=_hash_without_text(url, page, result))
     if page.directives.nofollow or not (scope := policy.scope):
         return result
     links, wanted = page.links[:MAX_LINKS], policy.languages
@@ -111,23 +111,23 @@ def _text_result(url: str, page: ParsedPage, main: MainText, policy: Policy) -> 
     if not paragraphs:
         return PageResult(Outcome.EMPTY)
     near = fingerprint(text, shingles)
-    gist = near.sketch[:_GIST_BYTES]
+    text_hash = near.sketch[:_TEXT_HASH_BYTES]
     if not is_wanted:
-        return PageResult(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}", gist=gist)
+        return PageResult(Outcome.LANGUAGE, f"{main.language}: {_excerpt(text)}", text_hash=text_hash)
     if policy.filters:
         try:
             word = outcome_by_filters(policy.filters, Page.of(url, title, text, main.language, words, declared))
         except FilterFailure as failure:
             return PageResult(Outcome.FILTER_FAILED, _excerpt(str(failure), _ERROR_CHARACTERS), frames=failure.frames)
         if word:
-            return PageResult(word, _excerpt(text), gist=gist)
+            return PageResult(word, _excerpt(text), text_hash=text_hash)
     page_info = PageInfo(main.language, words, page.charset, page.media_type, reservation or "", declared)
     fingerprints = near if policy.dedup == "near" else fingerprint(text, None) if policy.dedup == "exact" else None
     document = Document.encode(url, title, text, page.source, page_info, fingerprints)
-    return PageResult(Outcome.STORED, document=document.packed() if policy.packs else document, gist=gist)
+    return PageResult(Outcome.STORED, document=document.packed() if policy.packs else document, text_hash=text_hash)
 
 
-def _gist_without_text(url: str, page: ParsedPage, result: PageResult) -> bytes:
+def _hash_without_text(url: str, page: ParsedPage, result: PageResult) -> bytes:
     """Such a page is worth only its links. A notice may put a fresh token into those, or into its few words."""
     links = [link for link in page.links if link != url]
     words = result.detail.encode(errors="replace").translate(None, _VARYING)

@@ -127,38 +127,66 @@ def test_a_ban_that_spares_the_front_page_keeps_its_host_parked(crawler, web):
     assert_whole(crawler, urls)
 
 
-class Cache:
-    """Stands before a site, and serves each page that it has served once."""
+def put_behind_cache(site, headers, ignores_query=False):
+    """It serves each page that it has served once."""
+    routes, fallback, kept = site.routes, site.fallback, {}
 
-    def __init__(self, site):
-        routes, fallback, kept = site.routes, site.fallback, {}
+    def respond(request):
+        path = request.path.partition("?")[0]
+        if (key := path if ignores_query else request.path) in kept:
+            return Reply(kept[key], headers=headers)
+        answer = routes.get(path, fallback)
+        answer = answer(request) if callable(answer) else answer
+        if isinstance(answer, str) and answer != SHORT_NOTICE:
+            kept[key] = answer
+        return answer
 
-        def respond(request):
-            if request.path in kept:
-                return Reply(kept[request.path], headers={"Age": "7"})
-            answer = routes.get(request.path.partition("?")[0], fallback)
-            answer = answer(request) if callable(answer) else answer
-            if isinstance(answer, str) and answer != SHORT_NOTICE:
-                kept[request.path] = answer
-            return answer
-
-        site.routes, site.fallback = {}, respond
+    site.routes, site.fallback = {}, respond
 
 
 def test_a_cache_hides_no_ban_and_makes_none_of_a_closed_section(crawler, web):
-    answers = [Reply(status=403), redirect("/captcha"), SHORT_NOTICE]
-    sites, healthy = [web.site() for _ in answers], web.site()
+    cases = [
+        (Reply(status=403), {"Age": "0"}, False),
+        (Reply(status=403), {"X-Cache": "TCP_MEM_HIT"}, True),
+        (Reply(status=404), {"Age": "7"}, False),
+        (redirect("/captcha"), {"Age": "7"}, True),
+        (SHORT_NOTICE, {"CF-Cache-Status": "HIT"}, False),
+    ]
+    sites, healthy, strict = [web.site() for _ in cases], web.site(), web.site()
     urls = [url for site in sites for url in site.tree(20, fan_out=20)] + healthy.tree(20, fan_out=20)[:4]
-    outages = [Outage(site, answer, after=4) for site, answer in zip(sites, answers, strict=True)]
+    outages = [Outage(site, answer, after=4) for site, (answer, *_) in zip(sites, cases, strict=True)]
+    for site, (_, *cache) in zip(sites, cases, strict=True):
+        put_behind_cache(site, *cache)
     healthy.routes |= dict.fromkeys(PATHS[3:], Reply(status=403))
-    for site in (*sites, healthy):
-        Cache(site)
-    crawler.crawl(*(site.url() for site in (*sites, healthy)))
+    put_behind_cache(healthy, {"Age": "7"})
+    urls += [url for number, url in enumerate(strict.tree(20, fan_out=20)) if number not in range(4, 12)]
+    strict.routes = {path: Reply(page, headers={"Age": "7"}) for path, page in strict.routes.items()}
+    strict.routes |= dict.fromkeys(PATHS[3:11], Reply(status=403))
+    strict.fallback = Reply(status=403)
+
+    crawler.crawl(*(site.url() for site in (*sites, healthy, strict)))
+
     assert parked(crawler) == {site.address for site in sites}
     for outage in outages:
         outage.end()
     crawler.resume()
     assert_whole(crawler, urls)
+
+
+def test_a_front_page_that_begins_and_ends_with_members_links_parks_no_host(crawler, site):
+    closed = [f"/members/{number}" for number in range(16)]
+    urls = [site.page("/", [*closed[:8], *PATHS, *closed[8:]]), *map(site.page, PATHS)]
+    site.routes |= dict.fromkeys(closed, Reply(status=403))
+    crawler.crawl(site.url())
+    assert_whole(crawler, urls)
+
+
+def test_server_errors_for_all_but_the_front_page_park_the_host(crawler, site):
+    site.page("/", PATHS)
+    site.routes |= dict.fromkeys(PATHS, Reply(status=502))
+    running = crawler.begin(site.url())
+    running.until(lambda: "it is parked" in crawler.stats().get("note", ""), "the parking")
+    assert crawler.stats()["queued"] == len(PATHS)
 
 
 @pytest.mark.parametrize("after", [0, 2])

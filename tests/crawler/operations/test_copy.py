@@ -189,6 +189,15 @@ def test_a_current_copy_is_refused_wherever_on_its_disk_the_original_went(live, 
     live.run("resume", original)
 
 
+def test_a_copy_is_harmless_after_the_original_has_moved_to_another_disk(live, mariadb):
+    moved = shutil.copytree(live.folder, live.home / "moved")
+    shutil.rmtree(live.folder)
+    assert f"is a copy of the crawl in {moved}" in live.run("resume", "by-hand", status=2).err
+    shutil.copytree(moved, live.folder)  # it may get the inodes that the original has freed
+    assert "was left as it is" in live.run("discard", live.folder, "--yes").out
+    live.run("resume", moved)
+
+
 def test_a_copy_is_refused_while_the_originals_disk_is_not_mounted(live, mariadb):
     mariadb.sql(
         "UPDATE CrawlSession SET Folder = '/mnt/gone/corpus', FileSystem = 'other'", database=live.login.database
