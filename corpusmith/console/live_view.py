@@ -58,7 +58,8 @@ def _totals(stats: Statistics, width: int) -> Panel:
     table = Table.grid(expand=True, padding=(0, 2))
     table.add_row(*figures, style="dim")
     table.add_row(*figures.values(), style="bold")
-    rate = f"{stats.pages_per_second:,.1f} pages/s{f' on {len(activity.nodes)} nodes' * (len(activity.nodes) > 1)}  "
+    nodes = f" on {len(activity.nodes)} nodes" if len(activity.nodes) > 1 else ""
+    rate = f"{stats.pages_per_second:,.1f} pages/s{nodes}  "
     chart = sparkline(activity.pages_each_second, max(width - len(rate) - 4, 1))
     lines: list[RenderableType] = [table, Text(), Text.assemble((rate, "bold"), (chart, "cyan"))]
     if activity.note:

@@ -13,8 +13,7 @@ import uvloop
 
 from corpusmith.console.terminal import say_json, tell
 from corpusmith.core.errors import CorpusmithError, UsageError, first_error
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.process import available_cores
 from corpusmith.core.urls import as_requested
 from corpusmith.page.download import MAX_PAGE_BYTES, Download

@@ -1,4 +1,4 @@
-"""What became of a URL. The same names serve the counters, the log and `why`."""
+"""What became of a URL, and the error that ends its way early. The same names serve the counters, the log and `why`."""
 
 from enum import StrEnum
 from typing import Self
@@ -97,3 +97,32 @@ _NOT_FROM_HOST = {Outcome.QUEUED, Outcome.STORED, Outcome.REMOVED, Outcome.BLOCK
 _NOT_FROM_HOST |= {Outcome.EXCLUDED, Outcome.TOO_DEEP, Outcome.TRAP, Outcome.SITE_LIMIT}
 # A host that served robots.txt and then has a non-public address is having trouble with its DNS.
 _PASSING = {*_NETWORK_FAULTS, Outcome.NON_PUBLIC_ADDRESS, *map(http_outcome, (408, 429))}
+
+
+PROXY_FAULT = "proxy-fault"
+LEASE_LAPSED = "lease-lapsed"
+"""These two are never a URL's outcome: the crawl waits until the proxy works, or the lease is renewed."""
+
+
+_WITHOUT_SETTINGS: dict[str, str] = {
+    PROXY_FAULT: "was not fetched, as the proxy refused",
+    Outcome.TIMEOUT: "did not arrive in time",
+    Outcome.MEDIA_TYPE: "is neither HTML nor a PDF or Word file",
+    Outcome.NON_PUBLIC_ADDRESS: "has an address that is not public; --allow-network can admit it",
+}
+
+
+class PageError(Exception):
+    """A URL could not be fetched, or its content not be read. `outcome` says how, and `detail` why."""
+
+    def __init__(self, outcome: str, detail: str = "") -> None:
+        super().__init__(outcome, detail)
+        self.outcome, self.detail = outcome, detail
+
+    def __str__(self) -> str:
+        return f"{self.outcome} ({self.detail})" if self.detail else self.outcome
+
+    def in_words(self) -> str:
+        """Completes a sentence that begins with the URL. It names no setting, as it is shown outside a crawl."""
+        meaning = _WITHOUT_SETTINGS.get(self.outcome) or meaning_of(self.outcome, if_unknown=self.outcome)
+        return f"{meaning} ({self.detail})" if self.detail else meaning

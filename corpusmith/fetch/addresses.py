@@ -14,8 +14,7 @@ from cachetools import TTLCache
 from pycares import ARES_FLAG_EDNS, ARES_FLAG_NOSEARCH
 
 from corpusmith.core.concurrency import PrioritySemaphore
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.sites import covering_name, is_address
 from corpusmith.settings.scope import StartSites
 

@@ -7,8 +7,7 @@ from functools import partial
 from aiohttp import ClientResponse, CookieJar
 from yarl import URL
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import MAX_URL_LENGTH, as_requested, origin_of
 from corpusmith.fetch import responses
 from corpusmith.fetch.fetcher import BodyLimit, Fetcher, Message, RequestContext, Response, open_fetcher

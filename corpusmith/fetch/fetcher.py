@@ -21,8 +21,7 @@ from corpusmith.core import clock
 from corpusmith.core.clock import now_in_utc
 from corpusmith.core.concurrency import PrioritySemaphore
 from corpusmith.core.exchanges import Exchange
-from corpusmith.core.failures import PROXY_FAULT, PageError
-from corpusmith.core.outcomes import Outcome, http_outcome
+from corpusmith.core.outcomes import PROXY_FAULT, Outcome, PageError, http_outcome
 from corpusmith.core.urls import as_requested, escape_raw_bytes, host_of, origin_of, port_of
 from corpusmith.fetch.addresses import Addresses, AddressRule, new_resolver
 from corpusmith.fetch.connections import Connections

@@ -9,8 +9,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from cryptography.x509.oid import AuthorityInformationAccessOID
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import as_requested
 
 _URLS_TRIED = 2

@@ -12,8 +12,7 @@ import aiohttp
 from cachetools import TTLCache
 
 from corpusmith.core import clock
-from corpusmith.core.failures import PROXY_FAULT, PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import PROXY_FAULT, Outcome, PageError
 from corpusmith.core.sites import has_known_suffix
 from corpusmith.fetch.addresses import Addresses, NoSuchHostError
 

@@ -5,8 +5,7 @@ from urllib.parse import unquote
 
 from aiohttp import ClientResponse
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, http_outcome
+from corpusmith.core.outcomes import Outcome, PageError, http_outcome
 from corpusmith.core.urls import host_of, normalise, path_of, without_session
 from corpusmith.core.visits import Link, Role
 from corpusmith.fetch.fetcher import Response

@@ -9,8 +9,7 @@ from cachetools import TTLCache
 
 from corpusmith.core import clock
 from corpusmith.core.content_coding import decompress
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, http_outcome
+from corpusmith.core.outcomes import Outcome, PageError, http_outcome
 from corpusmith.core.urls import host_of, normalise, origin_of
 from corpusmith.core.visits import RobotsFile
 from corpusmith.fetch.fetcher import Fetch, Fetcher, RequestContext

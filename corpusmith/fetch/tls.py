@@ -9,8 +9,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, TTLCache
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, may_pass
+from corpusmith.core.outcomes import Outcome, PageError, may_pass
 
 MOST_MISSING_ISSUERS = 3
 # Like browsers it offers no DHE, for which old servers have groups that are too small.

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol, Self
 
 from corpusmith.core.content_coding import decompress
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 
 MAX_PAGE_BYTES = 10_000_000
 # A stored source can be larger than its page was: a byte may take three in UTF-8, and 0x04 takes four.

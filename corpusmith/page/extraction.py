@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from corpusmith.core.errors import UsageError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.records import PageMetadata
 from corpusmith.core.urls import normalise
 from corpusmith.core.words import bounded_title, count_words

@@ -10,8 +10,7 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 
 MAX_NESTING = 10_000
 _MAX_COPIES, _TAG_BYTES_A_COPY = 500_000, 200

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.records import BASE64, PageMetadata
 from corpusmith.page.directives import Directives, read_directives
 from corpusmith.page.documents import paragraphs_of, properties_of

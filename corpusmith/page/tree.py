@@ -2,8 +2,7 @@
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.charsets import read_again, to_utf8
 from corpusmith.page.download import Download, is_readable_type, media_type
 from corpusmith.page.nesting import bounded

@@ -9,8 +9,7 @@ from itertools import islice
 
 from lxml import etree
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import normalise, resolve
 from corpusmith.page.charsets import to_utf8
 from corpusmith.page.download import MAX_LINKS, MAX_LIST_BYTES, Download

@@ -9,7 +9,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.fetch import fetcher as fetcher_module
 from corpusmith.fetch.fetcher import Fetcher, RequestContext, Response
 from corpusmith.settings.fetching import FetchSettings

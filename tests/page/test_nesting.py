@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.crawler.pipeline.policy import Policy
 from corpusmith.crawler.pipeline.workers import JobFailedError, WorkerPool
 from corpusmith.page.download import Download

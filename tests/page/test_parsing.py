@@ -6,7 +6,7 @@ import brotli
 import pytest
 
 from corpusmith.core.content_coding import zstd
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.page.links import LinkMemory
 from corpusmith.page.parsing import MainText, parse, texts_of

@@ -2,7 +2,7 @@
 
 import pytest
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.page.download import Download
 from corpusmith.page.url_lists import UrlList, read_list
 from tests.support.web import Reply

@@ -7,7 +7,7 @@ from typing import Any
 from aiohttp import web
 
 from corpusmith.core.errors import UsageError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.corpus_io.files.corpus import Corpus, Record
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.settings.start_urls import spellings_of

@@ -15,7 +15,7 @@ from corpusmith.console.terminal import say, say_json, tell
 from corpusmith.console.wrappers.commands import Pairs, file_argument, parameters_option
 from corpusmith.core.display import counted, shortened
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.scraper.locating.page import HtmlPage
 from corpusmith.scraper.rules.elements import PAGE, Wrapper
 from corpusmith.scraper.rules.xml import load_wrapper

@@ -16,7 +16,7 @@ from corpusmith.console.wrappers.applying import outline_lines
 from corpusmith.console.wrappers.commands import Pairs, pairs_option
 from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError, UsageError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.xml_file import xml_bytes
 from corpusmith.corpus_io.files.folder import replace_file
 from corpusmith.scraper.learning.cutting import squeezed

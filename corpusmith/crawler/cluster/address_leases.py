@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from corpusmith.core import clock
-from corpusmith.core.failures import LEASE_LAPSED
+from corpusmith.core.outcomes import LEASE_LAPSED
 from corpusmith.corpus_io.cluster.heartbeat import Heartbeat
 from corpusmith.fetch.outages import LocalFaultError
 

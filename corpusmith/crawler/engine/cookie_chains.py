@@ -13,8 +13,7 @@ from aiohttp import ClientResponse, CookieJar
 from cachetools import TTLCache
 
 from corpusmith.core.exchanges import Exchange
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import as_requested, host_of, normalise, origin_of, without_session
 from corpusmith.core.visits import Link

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.visits import Link, Role, Visit
 from corpusmith.crawler.engine.cookie_chains import CookieChains
 from corpusmith.crawler.frontier.attempt import Attempt

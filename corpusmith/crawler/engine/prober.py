@@ -11,8 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from corpusmith.core.concurrency import sleep_until
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import GONE, Outcome, is_failure, may_pass
+from corpusmith.core.outcomes import GONE, Outcome, PageError, is_failure, may_pass
 from corpusmith.core.urls import host_of, origin_of, path_of
 from corpusmith.core.visits import Discovery, Link, Role, Visit
 from corpusmith.crawler.engine.admission import Admission

@@ -9,8 +9,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 
 from corpusmith.core.concurrency import PrioritySemaphore, sleep_until
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, is_failure
+from corpusmith.core.outcomes import Outcome, PageError, is_failure
 from corpusmith.core.visits import Link, Visit
 from corpusmith.crawler.engine.admission import Admission
 from corpusmith.crawler.engine.downloader import Downloader

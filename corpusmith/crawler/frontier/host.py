@@ -10,8 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from corpusmith.core import clock
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import origin_of
 from corpusmith.core.visits import ClaimedHost, Link, ReleasedHost, RobotsFile, Role, Visit

@@ -5,8 +5,7 @@ import zlib
 from dataclasses import replace
 
 from corpusmith.core import clock
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, may_pass
+from corpusmith.core.outcomes import Outcome, PageError, may_pass
 from corpusmith.core.urls import normalise, origin_of
 from corpusmith.core.visits import Discovery, Link, RobotsFile, Role
 from corpusmith.crawler.frontier.attempt import Attempt, MustWaitError

@@ -14,7 +14,7 @@ from itertools import islice
 from multidict import CIMultiDict
 
 from corpusmith.core.errors import PageErasedError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.records import BASE64
 from corpusmith.core.sites import covering_name
 from corpusmith.core.urls import host_of, normalise

@@ -5,8 +5,7 @@ from functools import lru_cache
 
 import xxhash
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.records import Document, PageInfo
 from corpusmith.core.words import bounded_title, count_words
 from corpusmith.crawler.pipeline.filtering import FilterFailure, outcome_by_filters

@@ -15,8 +15,7 @@ from dataclasses import dataclass
 from typing import IO, Any, Generic, Self, TypeVar
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.crawler.pipeline.messages import HEADER, JOB_CPU_SECONDS, FilterHungError, JobFailedError, frame
 from corpusmith.page.download import Download
 

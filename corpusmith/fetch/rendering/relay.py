@@ -10,8 +10,7 @@ from aiohttp import ClientResponse
 from cachetools import TTLCache
 from frostwork.encoding import resolve_label
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import as_requested
 from corpusmith.fetch import responses
 from corpusmith.fetch.fetcher import Fetch, Fetcher, Message, RequestContext, Response

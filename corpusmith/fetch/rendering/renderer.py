@@ -6,8 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from corpusmith.core.concurrency import PrioritySemaphore
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, http_outcome, may_pass
+from corpusmith.core.outcomes import Outcome, PageError, http_outcome, may_pass
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import host_of, normalise, origin_of
 from corpusmith.core.visits import Link
@@ -124,7 +123,7 @@ class Renderer:
                 missing = ", ".join(f"{url[:200]} ({error.outcome})" for url, error in tab.refused[:3])
                 more = " and more" if len(tab.refused) > 3 else ""
                 log.info("rendered %s without %s%s", requests.link.url, missing, more)
-            return (await tab.snapshot(marks=False)).html
+            return (await tab.snapshot(annotated=False)).html
 
 
 @asynccontextmanager

@@ -1,6 +1,6 @@
 // Serialises the live DOM without changing it. A classic script, so that it also serves as a content script.
 globalThis.corpusmithSnapshot ??= (() => {
-  // The names in marks.py.
+  // The names in annotations.py.
   const NUMBER = "data-corpusmith-n", BOX = "data-corpusmith-box", FONT = "data-corpusmith-font";
   const WITHOUT_BODY = new Set(["script", "style", "noscript"]);
   const numbers = new WeakMap(), elements = new Map();
@@ -26,7 +26,7 @@ globalThis.corpusmithSnapshot ??= (() => {
     return element && read(Node, "isConnected", element) ? element : null;
   }
 
-  function mark(copy, element) {
+  function annotate(copy, element) {
     call("setAttribute", copy, NUMBER, numberOf(element));
     if (call("getClientRects", element).length) {
       const { left, top, width, height } = call("getBoundingClientRect", element);
@@ -38,15 +38,15 @@ globalThis.corpusmithSnapshot ??= (() => {
   }
 
   /** As they are shown: an open shadow tree stands in its host, with the host's children in its slots. */
-  function childrenOf(element, marks) {
-    const isData = !marks && element instanceof HTMLScriptElement && element.type.includes("ld+json");
+  function childrenOf(element, annotated) {
+    const isData = !annotated && element instanceof HTMLScriptElement && element.type.includes("ld+json");
     if (WITHOUT_BODY.has(read(Element, "localName", element)) && !isData) return [];
     const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
     return assigned.length ? assigned : read(Node, "childNodes", read(Element, "shadowRoot", element) ?? element);
   }
 
-  /** `skip` is an element to leave out. New numbers begin at `firstNumber` or later. Without `marks`, JSON-LD is kept. */
-  function take({ marks = true, skip = null, firstNumber = 1 } = {}) {
+  /** `skip` is an element to leave out. New numbers begin at `firstNumber` or later. Without `annotated`, JSON-LD is kept. */
+  function take({ annotated = true, skip = null, firstNumber = 1 } = {}) {
     nextNumber = Math.max(nextNumber, firstNumber);
     // In a document without a window, copies load nothing and run nothing.
     const inert = document.implementation.createHTMLDocument("");
@@ -58,8 +58,8 @@ globalThis.corpusmithSnapshot ??= (() => {
       const copy = Node.prototype.appendChild.call(parent, inert.importNode(node, false));
       if (read(Node, "nodeType", node) !== Node.ELEMENT_NODE) continue;
       for (const name of [NUMBER, BOX, FONT]) call("removeAttribute", copy, name);
-      if (marks) mark(copy, node);
-      const children = childrenOf(node, marks);
+      if (annotated) annotate(copy, node);
+      const children = childrenOf(node, annotated);
       for (let index = children.length; index--; ) waiting.push([children[index], copy]);
     }
     return (document.compatMode === "BackCompat" ? "" : "<!DOCTYPE html>") + holder.innerHTML.toWellFormed();

@@ -6,12 +6,11 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import normalise
+from corpusmith.fetch.rendering.annotations import NUMBERS_A_DOCUMENT
 from corpusmith.fetch.rendering.chromium import close_quietly
 from corpusmith.fetch.rendering.devtools import BrowserGoneError, DevTools, PageChangedError
-from corpusmith.fetch.rendering.marks import NUMBERS_A_DOCUMENT
 from corpusmith.fetch.rendering.relay import Relay
 from corpusmith.fetch.rendering.traffic import Traffic
 from corpusmith.page.download import MAX_PAGE_BYTES
@@ -61,13 +60,13 @@ class Tab:
             if reply.get("errorText") and not self._traffic.failure:
                 raise PageError(Outcome.RENDER_FAILED, reply["errorText"])
 
-    async def snapshot(self, *, marks: bool = True) -> Snapshot:
-        """With `marks`, each element has the attributes of marks.py."""
+    async def snapshot(self, *, annotated: bool = True) -> Snapshot:
+        """With `annotated`, each element has the attributes of annotations.py."""
         try:
-            return await self._snapshot(marks)
+            return await self._snapshot(annotated)
         except PageChangedError:
             await self.pause(0)
-            return await self._snapshot(marks)
+            return await self._snapshot(annotated)
 
     async def click(self, number: int) -> None:
         url, self._popup_url = self._page.url, ""
@@ -99,8 +98,8 @@ class Tab:
         async with self._action():
             await asyncio.sleep(seconds)
 
-    async def _snapshot(self, marks: bool) -> Snapshot:
-        options = {"marks": marks, "firstNumber": 1 + max(self._documents - 1, 0) * NUMBERS_A_DOCUMENT}
+    async def _snapshot(self, annotated: bool) -> Snapshot:
+        options = {"annotated": annotated, "firstNumber": 1 + max(self._documents - 1, 0) * NUMBERS_A_DOCUMENT}
         url, html = await self._devtools.call("snapshot", options, MAX_PAGE_BYTES)
         if html is None:
             raise PageError(Outcome.TOO_LARGE, "when rendered")

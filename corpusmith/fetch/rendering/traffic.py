@@ -11,8 +11,7 @@ from time import monotonic, time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corpusmith.core.concurrency import cancel_all
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome, http_outcome
+from corpusmith.core.outcomes import Outcome, PageError, http_outcome
 from corpusmith.fetch.rendering.relay import BrowserRequest, BrowserResponse, Relay
 from corpusmith.fetch.responses import MAX_REDIRECTS
 

@@ -3,8 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.download import DOC, DOCX, MAX_PAGE_BYTES, PDF
 from corpusmith.page.structured.metadata import Metadata, tidied
 from corpusmith.page.text import clean_line

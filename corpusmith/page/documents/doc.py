@@ -12,8 +12,7 @@ from io import BytesIO
 from olefile import OleFileIO
 
 from corpusmith.core.clock import UTC_FORMAT
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.documents.word_text import word_paragraphs
 
 _BUILT_IN = {

@@ -6,8 +6,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.documents.word_text import word_paragraphs
 
 _MOST_BYTES = 60_000_000

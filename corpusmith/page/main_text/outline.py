@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.main_text.boilerplate import is_boilerplate, is_candidate
 from corpusmith.page.main_text.names import DETAILS, tag_word
 from corpusmith.page.node_text import is_hidden

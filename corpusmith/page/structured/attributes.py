@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import resolve
 from corpusmith.page.node_text import text_of
 from corpusmith.page.structured.items import Item, one_or_list, short_name

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 from stringzilla import Str
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.records import MAX_DECLARED_BYTES, NO_METADATA, PageMetadata
 from corpusmith.core.urls import normalise, resolve
 from corpusmith.page.links import base_of

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.records import PageMetadata
 from corpusmith.page.download import Download
 from corpusmith.page.structured.items import Item, one_or_list, select

@@ -1,7 +1,6 @@
 """Reads a download into its description."""
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.records import PageMetadata
 from corpusmith.page.documents import properties_of
 from corpusmith.page.download import MAX_PAGE_BYTES, Download, document_type

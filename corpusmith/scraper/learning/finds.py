@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 
-from corpusmith.fetch.rendering.marks import BOX, FONT
+from corpusmith.fetch.rendering.annotations import BOX, FONT
 from corpusmith.scraper.locating import evidence, labels
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.finder import DomScope, best_match, ranked

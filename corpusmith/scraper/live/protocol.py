@@ -6,8 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import MAX_URL_LENGTH, as_requested
 from corpusmith.page.structured.description import Description
 from corpusmith.page.structured.items import named_types, select

@@ -10,8 +10,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import TLRUCache, TTLCache
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.core.urls import host_of
 from corpusmith.crawler.pipeline.workers import WorkerPool, read_in_worker
 from corpusmith.fetch.client import Client, open_client

@@ -3,7 +3,7 @@
 import math
 import re
 
-from corpusmith.fetch.rendering.marks import BOX, FONT
+from corpusmith.fetch.rendering.annotations import BOX, FONT
 from corpusmith.page.node_text import UNSEEN_TAGS
 from corpusmith.scraper.locating.page import CELLS, Element
 

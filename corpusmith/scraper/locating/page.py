@@ -12,7 +12,7 @@ import regex
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from corpusmith.core.urls import resolve
-from corpusmith.fetch.rendering.marks import BOX, NUMBER
+from corpusmith.fetch.rendering.annotations import BOX, NUMBER
 from corpusmith.page.download import MAX_PAGE_BYTES, Download
 from corpusmith.page.links import base_of
 from corpusmith.page.node_text import UNSEEN_TAGS, is_hidden, lines_of, text_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from corpusmith.core.errors import UsageError
-from corpusmith.fetch.rendering.marks import NUMBER, NUMBERS_A_DOCUMENT
+from corpusmith.fetch.rendering.annotations import NUMBER, NUMBERS_A_DOCUMENT
 from corpusmith.scraper.learning.finds import find_for
 from corpusmith.scraper.learning.learner import Pick, Repeats, control_rule, learn, paged
 from corpusmith.scraper.locating.cuts import Cut

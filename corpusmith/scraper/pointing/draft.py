@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from xxhash import xxh3_128_hexdigest
 
 from corpusmith.core.errors import UsageError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.core.urls import with_fragment
 from corpusmith.scraper.locating.page import Element, HtmlPage
 from corpusmith.scraper.values import ValueType

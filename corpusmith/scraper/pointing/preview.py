@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from corpusmith.fetch.rendering.marks import NUMBER
+from corpusmith.fetch.rendering.annotations import NUMBER
 from corpusmith.scraper.locating.page import Element, HtmlPage
 from corpusmith.scraper.pointing.building import LearntSteps, ResolvedDraft, WantedField
 from corpusmith.scraper.rules import elements as rules

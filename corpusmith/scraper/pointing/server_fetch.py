@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 from cachetools import TTLCache
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.fetch.client import Client
 from corpusmith.scraper.locating.cuts import Cut
 from corpusmith.scraper.locating.page import HtmlPage

@@ -6,11 +6,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import TYPE_CHECKING, Protocol
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import may_pass
+from corpusmith.core.outcomes import PageError, may_pass
 from corpusmith.core.sites import site_of
 from corpusmith.core.urls import as_requested, host_of
-from corpusmith.fetch.rendering.marks import NUMBER
+from corpusmith.fetch.rendering.annotations import NUMBER
 from corpusmith.scraper.locating.page import Element, HtmlPage
 from corpusmith.scraper.locating.targets import link_of
 from corpusmith.scraper.running import forms

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from urllib.parse import urlencode
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.scraper.locating.labels import plain_label
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import CONTROLS

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import http_outcome
+from corpusmith.core.outcomes import PageError, http_outcome
 from corpusmith.scraper.locating.cuts import found_by, with_cents
 from corpusmith.scraper.locating.page import Element
 from corpusmith.scraper.locating.targets import link_at, link_of

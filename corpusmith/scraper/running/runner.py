@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpusmith.core.errors import UsageError
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.corpus_io.files.corpus import Corpus
 from corpusmith.fetch.client import Client, open_client
 from corpusmith.scraper.locating.cuts import found_by

@@ -12,7 +12,7 @@ from dataclasses import replace
 import pytest
 from aiodns import DNSResolver
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.fetch.addresses import Addresses, AddressRule
 from corpusmith.fetch.outages import OutageWatch
 from corpusmith.settings.scope import StartSites

@@ -2,8 +2,7 @@ import gzip
 
 import pytest
 
-from corpusmith.core.failures import PageError
-from corpusmith.core.outcomes import Outcome
+from corpusmith.core.outcomes import Outcome, PageError
 from corpusmith.page.download import MAX_LINKS, Download
 from corpusmith.page.url_lists import read_list
 from tests.support.web import Reply, gaps, in_turn, redirect

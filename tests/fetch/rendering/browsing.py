@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from corpusmith.fetch.client import open_client
+from corpusmith.fetch.rendering.annotations import NUMBER
 from corpusmith.fetch.rendering.browser import Browser, open_browser
-from corpusmith.fetch.rendering.marks import NUMBER
 from corpusmith.fetch.rendering.tab import Tab
 from corpusmith.settings.fetching import FetchSettings
 from tests.support.web import Reply, Site

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from corpusmith.core.errors import CorpusmithError
-from corpusmith.core.failures import PageError
-from corpusmith.fetch.rendering.marks import BOX, FONT, NUMBER
+from corpusmith.core.outcomes import PageError
+from corpusmith.fetch.rendering.annotations import BOX, FONT, NUMBER
 from tests.fetch.rendering.browsing import browser_for, element, number, script, text
 from tests.support.web import Reply, Site, plain, redirect
 
@@ -38,7 +38,7 @@ async def test_snapshots_follow_the_live_page(site: Site) -> None:
         assert "hidden" in hidden and BOX not in hidden
         assert await text(tab, "x-note") == "Shadow, slotted"
         assert "unseen" not in (await tab.snapshot()).html
-        assert "corpusmith" not in (await tab.snapshot(marks=False)).html
+        assert "corpusmith" not in (await tab.snapshot(annotated=False)).html
 
         item = await number(tab, "li")
         await tab.click(await number(tab, "button"))

@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 from pypdf import PdfWriter
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.page.documents import paragraphs_of, properties_of
 from corpusmith.page.documents.doc import _property_set
 from corpusmith.page.documents.layout import Line, paragraphs_in

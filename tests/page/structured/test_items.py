@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from corpusmith.core.failures import PageError
+from corpusmith.core.outcomes import PageError
 from corpusmith.page.download import Download
 from corpusmith.page.structured.dates import day_of
 from corpusmith.page.structured.items import named_types, select
