@@ -136,7 +136,7 @@ def _filter(given: Any, context: ValidationInfo) -> Filter:
 def _readable_file(path: Path) -> Path:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
-    return path
+    return path.resolve()  # /dev/stdin is another file in a daemon
 
 
 def _not_a_file(path: Path) -> Path:

@@ -62,7 +62,7 @@ def resume(crawl: Crawl, detach: bool, nodes: int | None, ray: str | None, take_
     """Go on with a crawl, with its configuration file as it is now."""
     if take_over:
         running.take_over(crawl)
-    if not crawl.folder.is_locked():
+    if not (crawl.folder.is_locked() or crawl.folder.identity().reprocessed_from):
         with suppress(DamagedCorpusError):  # opening the session mends the manifest, or says what else is wrong
             tell(f"Resuming: {totals_line(Statistics.of(crawl.folder))}.")
     if running.resume(crawl, _launch(detach, nodes, ray)):

@@ -62,7 +62,7 @@ class CorpusFolder:
         self.order = self.state / "order"
         self._identity = self.state / "session.json"
         self.manifest_file = self.state / "manifest.json"
-        self.lock = self.state / "lock"
+        self._lock = self.state / "lock"
         self.writer_lock = self.state / "lock.writer"
         self.operator_lock = self.state / "lock.operator"
 
@@ -154,7 +154,7 @@ class CorpusFolder:
         self.state.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):  # so that it belongs to the crawl's user, and not to root after a `sudo`
             self.operator_lock.touch()
-        with FileLock(self.lock) as lock:
+        with FileLock(self._lock) as lock:
             for _ in range(20):  # `is_locked` holds it for an instant
                 if lock.try_to_take():
                     break
@@ -169,10 +169,10 @@ class CorpusFolder:
     def is_where_it_began(self) -> bool:
         """Whether the folder is no copy: only the original's lock file is as old as the session."""
         started = datetime.fromisoformat(self.identity().started).timestamp()
-        return self.lock.exists() and self.lock.stat().st_ctime < started + 1
+        return self._lock.exists() and self._lock.stat().st_ctime < started + 1
 
     def is_locked(self) -> bool:
-        return is_taken(self.lock)
+        return is_taken(self._lock)
 
     def linked_series(self) -> list[Path]:
         """The series' folders that are links. A copy of the corpus folder shares their files."""
@@ -186,7 +186,7 @@ class CorpusFolder:
         for file in (
             *(self.own_config, self.sqlite, self.url_index, self.start_sites, self.activity, self.order),
             *(self.warc_index, self.search_index, self.history, self.probe, self.url_lists, self.settings_history),
-            *(self._removed_in_format_1, self.manifest_file, self.lock, self._identity),
+            *(self._removed_in_format_1, self.manifest_file, self._lock, self._identity),
         ):
             own += self.state.glob(f"{file.name}*")
         linked = self.linked_series()

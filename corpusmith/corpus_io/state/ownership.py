@@ -22,7 +22,7 @@ class Relation(Enum):
     SAME = auto()  # the very folder, perhaps renamed
     MOVED = auto()  # another one, and the owner is nowhere on this machine
     COPY = auto()  # another one, and the owner is still there
-    UNKNOWN = auto()  # another one, and the owner cannot be looked for
+    UNKNOWN = auto()  # another one, and the owner cannot be looked for, or told from a copy
 
 
 class Owner(NamedTuple):
@@ -72,13 +72,17 @@ class Owner(NamedTuple):
         may_be_elsewhere = not (self._is_on_this_machine and (self.machine or login.is_local))
         if may_be_elsewhere or not self._has_its_disk() or (places := _corpora_on_this_machine(folder)) is None:
             return Relation.UNKNOWN, self
+        relation, owner = Relation.MOVED, self
         for place in places:
             with suppress(OSError, CorpusmithError):  # it is another user's, or no corpus
-                # A move to another disk makes a folder anew, later than any copy of it.
-                may_be_owner = self._is_like(place) or _made_at(place) > _made_at(folder)
-                if may_be_owner and _uses_same_session(place, folder, login):
+                if not _uses_same_session(place, folder, login):
+                    continue
+                if self._is_like(place):
                     return Relation.COPY, self._replace(path=str(place.path))
-        return Relation.MOVED, self
+                # After a move to another disk, nothing tells the original from a copy that is as current.
+                if place.manifest().sequence >= folder.manifest().sequence:
+                    relation, owner = Relation.UNKNOWN, self._replace(path=str(place.path))
+        return relation, owner
 
     def refusal(self, relation: Relation, folder: CorpusFolder, database: Database) -> UsageError:
         verb = "is" if relation is Relation.COPY else "may be"
@@ -122,14 +126,11 @@ def _corpora_on_this_machine(folder: CorpusFolder) -> list[CorpusFolder] | None:
     return [CorpusFolder(path) for path in paths if path != folder.path.resolve()]
 
 
-def _made_at(folder: CorpusFolder) -> int:
-    """Nothing writes to the lock file, and no copy can keep its time of creation."""
-    return folder.lock.stat().st_ctime_ns if folder.lock.exists() else 0
-
-
 def _inodes_of(folder: CorpusFolder) -> str:
-    """With a time, as a disk gives the inodes of a deleted folder to the next one."""
-    return f"{folder.path.stat().st_ino} {folder.state.stat().st_ino} {_made_at(folder)}"
+    """With the time of birth, as a disk gives the inodes of a deleted folder to the next one."""
+    # On Linux, Python cannot read that time.
+    born = subprocess.run(["stat", "-c", "%.9W", folder.state], capture_output=True, text=True).stdout.strip()
+    return f"{folder.path.stat().st_ino} {folder.state.stat().st_ino} {born}"
 
 
 def _file_system_of(path: Path) -> str:

@@ -29,8 +29,9 @@ _MAX_TRIES_OF_UNSTEADY_URL = 10
 # first start URL on.
 _MIN_PAST_OUTAGE, _MIN_UNPROVEN, _MIN_START_URLS = 3, 5, 5
 _CANDIDATES = 20
-_VIA_CACHE = re.compile(rb"^(age:|[\w-]*cache[\w-]*:.*hit)", re.IGNORECASE | re.MULTILINE)
-_CACHE_HIT = re.compile(rb"^(age:[ \t]*[1-9]|[\w-]*cache[\w-]*:.*hit)", re.IGNORECASE | re.MULTILINE)
+# Age is 0 on a miss, and on a hit in the first second.
+_HAS_AGE = re.compile(rb"^age:", re.IGNORECASE | re.MULTILINE)
+_CACHE_HIT = re.compile(rb"^(age:[ \t]*[1-9]|[\w-]*cache[\w-]*:.*(?<![a-z])hit)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,7 @@ class Prober:
             return False
         answer = await self._fetch(canaries[0].url, canaries[0].depth)
         if not (refusal := await self._as_refusal(canaries[0], answer)):
-            if self._is_long_and_open() and (self._has_given_only_front_page() or await self._is_only_cached(answer)):
+            if await self._proves_nothing(answer):
                 return await self._by_other_pages()
             is_long = streak.urls >= _MIN_PAST_OUTAGE or host.health.is_like_last_outage(streak)
             return is_long and await self._by_last_url()
@@ -107,8 +108,7 @@ class Prober:
         answer = await self._fetch(self.streak.last_url)
         if not self.streak.matches(answer):
             return True
-        # Many sites send every unknown path to their front page.
-        if answer.detail == self._front_page or await self._finds_other_page(answer):
+        if await self._finds_other_page(answer):
             return False
         self._park(answer)
         return True
@@ -177,16 +177,18 @@ class Prober:
                     return True
         return False
 
-    def _is_long_and_open(self) -> bool:
-        """Whether it still goes on, and has cost or threatens several URLs."""
+    async def _proves_nothing(self, canary: Visit) -> bool:
+        """Whether the canary would arrive during a ban too, while the streak goes on."""
         host, streak = self.host, self.streak
+        if host.is_reset or streak is not host.health.streak:
+            return False
         urls = streak.urls + (len(host.queue.links) if may_pass(streak.refusal) else 0)  # retries are not held
         is_long = urls >= _MIN_UNPROVEN or host.health.is_like_last_outage(streak)
-        return is_long and streak is host.health.streak and not host.is_reset
-
-    def _has_given_only_front_page(self) -> bool:
-        """A row of dead links after it is too common to doubt."""
-        return self.streak.refusal not in GONE and not any(path_of(page.url) for page in self.host.health.canaries)
+        # Dead links are too common to doubt, and so are sites that send every unknown path to their front page.
+        is_common = streak.refusal in GONE or any(visit.detail == self._front_page for visit in streak.held)
+        if is_long and not is_common and not any(path_of(page.url) for page in host.health.canaries):
+            return True
+        return (is_long or streak.has_failure) and await self._is_only_cached(canary)
 
     def _start_urls_agree(self, *more: Visit) -> bool:
         """Whether URLs that the operator named as different pages all gave the very same text, or the same redirect."""
@@ -215,11 +217,12 @@ class Prober:
 
     async def _is_only_cached(self, answer: Visit) -> bool:
         """Whether a page came from a cache, and a query that no cache has seen does not bring it from the server."""
-        if not (self.host.may_be_parked_without_proof and _has_header(answer, _VIA_CACHE)):
+        is_hit = _has_header(answer, _CACHE_HIT)
+        if not (self.host.may_be_parked_without_proof and (is_hit or _has_header(answer, _HAS_AGE))):
             return False
         url = f"{answer.link.url}{'&' if '?' in answer.link.url else '?'}_={secrets.token_hex(4)}"
         if not await self._may_fetch(url):
-            return _has_header(answer, _CACHE_HIT)
+            return is_hit
         fresh = await self._fetch(url)
         is_same = is_same_text(fresh.signature, answer.signature) or fresh.detail == answer.link.url
         return not is_same or _has_header(fresh, _CACHE_HIT)

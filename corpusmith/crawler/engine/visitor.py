@@ -74,7 +74,7 @@ class Visitor:
             log.exception("Fault while fetching %s", link.url)
             if attempt.is_requested:
                 self.page_budget.release()
-                attempt.is_requested = False
+                attempt.is_requested = False  # or the recorder would release it again
             raise PageError(Outcome.INTERNAL_ERROR, repr(error)) from None
         finally:
             self.recorder.save_retry_after(host)

@@ -27,10 +27,10 @@ class HostRecords:
         self.sites: WeakValueDictionary[str, Site] = WeakValueDictionary()
         self._recent_sites: LRUCache[str, Site] = LRUCache(_RECENT_SITES)
 
-    def make_host(self, claimed: ClaimedHost, quiet_since: float) -> Host:
-        """Its delay counts from `quiet_since`, or from the end of the last run if that is later."""
+    def make_host(self, claimed: ClaimedHost, node_lost_at: float) -> Host:
+        """Its delay counts from the end of the last run, or from the loss of a node if that is later."""
         slot = self._politeness.slot_of(claimed.name)
-        slot.count_from(max(self._quiet_since, quiet_since))
+        slot.count_from(max(self._quiet_since, node_lost_at))
         name = site_of(claimed.name)
         site = self._recent_sites[name] = self.sites.setdefault(name, Site(claimed.site_pages))
         host = Host(claimed, slot, site, tracks_yield=self._tracks_yield)

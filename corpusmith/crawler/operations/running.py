@@ -79,6 +79,7 @@ def resume(crawl: Crawl, launch: LaunchOptions, changes: Options | None = None) 
 
 def take_over(crawl: Crawl) -> None:
     """Makes the MySQL database this folder's, though another folder had it."""
+    # Opening the store for writing does it.
     crawl.change(lambda _: asyncio.sleep(0), takes_over=True)
 
 

@@ -150,6 +150,7 @@ def test_a_cache_hides_no_ban_and_makes_none_of_a_closed_section(crawler, web):
         (Reply(status=403), {"X-Cache": "TCP_MEM_HIT"}, True),
         (Reply(status=404), {"Age": "7"}, False),
         (redirect("/captcha"), {"Age": "7"}, True),
+        (redirect("/"), {"Age": "7"}, False),
         (SHORT_NOTICE, {"CF-Cache-Status": "HIT"}, False),
     ]
     sites, healthy, strict = [web.site() for _ in cases], web.site(), web.site()

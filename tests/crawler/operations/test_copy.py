@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 
 import pytest
@@ -157,6 +158,8 @@ def test_a_stale_copy_is_harmless_even_when_the_original_is_not_to_be_found(live
 
 @pytest.mark.parametrize("way", ["renamed", "to another disk"])
 def test_a_moved_folder_resumes_and_is_the_original_from_then_on(live, way):
+    live.resume(MaxPages=5)
+    live.configure(MaxPages=None)
     moved = live.home / "moved"
     live.folder.rename(moved) if way == "renamed" else (shutil.copytree(live.folder, moved), shutil.rmtree(live.folder))
 
@@ -192,10 +195,16 @@ def test_a_current_copy_is_refused_wherever_on_its_disk_the_original_went(live, 
 def test_a_copy_is_harmless_after_the_original_has_moved_to_another_disk(live, mariadb):
     moved = shutil.copytree(live.folder, live.home / "moved")
     shutil.rmtree(live.folder)
-    assert f"is a copy of the crawl in {moved}" in live.run("resume", "by-hand", status=2).err
+    assert f"may be a copy of the crawl in {moved}" in live.run("resume", "by-hand", status=2).err
     shutil.copytree(moved, live.folder)  # it may get the inodes that the original has freed
     assert "was left as it is" in live.run("discard", live.folder, "--yes").out
-    live.run("resume", moved)
+    live.run("resume", moved, "--take-over")
+
+
+def test_the_original_stays_the_owner_after_chmod_and_a_backup(live):
+    subprocess.run(["chmod", "-R", "g+w", live.folder], check=True)
+    shutil.copytree(live.folder, live.home / "later")
+    live.resume()
 
 
 def test_a_copy_is_refused_while_the_originals_disk_is_not_mounted(live, mariadb):
