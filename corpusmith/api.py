@@ -8,14 +8,13 @@ from typing import Unpack
 from corpusmith.core.errors import UsageError
 from corpusmith.corpus_io.files.corpus import Corpus
 from corpusmith.crawler.operations import orders, running
-from corpusmith.crawler.operations.crawls import locate
+from corpusmith.crawler.operations.crawls import Crawl, locate
 from corpusmith.settings.model import Options, Settings
 from corpusmith.settings.xml import Configuration, load
 
 
 def crawl(
     start: str | Iterable[str] | os.PathLike[str] | Settings | None = None,
-    /,
     *,
     nodes: int | None = None,
     ray: str | None = None,
@@ -29,7 +28,7 @@ def crawl(
     if isinstance(start, Settings):
         configuration = Configuration(start.changed(options))
     elif isinstance(start, os.PathLike) or (isinstance(start, str) and _names_xml_file(start)):
-        configuration = load(Path(start))
+        configuration = load(Path(start).expanduser())
         if options:
             configuration = Configuration(configuration.settings.changed(options), configuration.warnings)
     elif start is not None and "urls" in options:
@@ -41,17 +40,21 @@ def crawl(
 
 
 def resume(
-    path: str | os.PathLike[str], /, *, nodes: int | None = None, ray: str | None = None, **options: Unpack[Options]
+    path: str | os.PathLike[str], *, nodes: int | None = None, ray: str | None = None, **options: Unpack[Options]
 ) -> Corpus:
     """Goes on with the crawl in a folder, or the one that an XML file names, and returns its corpus at the end.
 
     `options` replace its settings from now on. Filters that a script defined must be given again.
     """
     found = locate(Path(path).expanduser())
+    if found.folder.config_path() == found.folder.own_config.resolve():  # it has the file's settings, and Python's
+        found = Crawl(found.folder)
     if not running.resume(found, running.LaunchOptions("child", nodes, ray), options):
         orders.wait_for_end(found)
     return Corpus(found.folder.path)
 
 
 def _names_xml_file(text: str) -> bool:
-    return "://" not in text and text.lower().endswith(".xml") and ("/" not in text or Path(text).parent.is_dir())
+    """A URL without its scheme may end in .xml too, but begins with a host's name."""
+    first, slash, _ = text.partition("/")
+    return "://" not in text and text.lower().endswith(".xml") and not (slash and "." in first.strip("."))

@@ -80,6 +80,15 @@ def test_settings_and_xml_files_start_crawls_too(crawler, site):
         corpusmith.crawl("crawl.xml")
 
 
+def test_what_python_added_to_an_xml_file_is_not_lost_by_resuming_that_file(crawler, site, caplog):
+    site.tree(4)
+    filters = [lambda _: None, lambda _: None]
+    corpusmith.crawl(crawler.configure(site.url()), max_pages=2, filters=filters)
+    with pytest.raises(UsageError, match="which a script defined"):
+        corpusmith.resume(crawler.config)
+    assert len(corpusmith.resume(crawler.config, filters=filters[:1])) == 2 and "without a filter" in caplog.text
+
+
 def test_a_password_stays_out_of_the_folder(site, mariadb):
     login, urls = mariadb.new_login(), site.tree(3)
     mysql = {"user": login.user, "password": login.password, "database": login.database, "server": login.server}
@@ -114,6 +123,7 @@ def test_python_values_are_read_as_those_of_xml(crawler):
         ({"langauge": "cs"}, "The nearest known name is language"),
         ({"regexp": "("}, "must be a regular expression"),
         ({"urls": ["ftp://a.cz/"]}, "no valid http or https URL"),
+        ({"exclude": ""}, "it is empty"),
         ({"urls": []}, "no start URL"),
         ({"mysql": {"user": "me"}}, "database: it is missing"),
         ({"filters": ["no_function"]}, "module:function"),
@@ -145,10 +155,12 @@ def test_a_crawl_stops_cleanly_when_its_caller_is_interrupted_or_gone(crawler, s
 def test_a_scripts_own_filter_works_and_is_never_left_out_silently(crawler, site, caplog):
     urls = site.tree(8, fan_out=8)
     code = f"""
-        import corpusmith
-        UNWANTED = ("2", "6")
+        import corpusmith, functools
+        @functools.cache
+        def unwanted():
+            return "2", "6"
         def no_adverts(page):
-            return "advert" if page.url[-1] in UNWANTED else None
+            return "advert" if page.url[-1] in unwanted() else None
         print(len(corpusmith.crawl({site.url()!r}, to="corpus", delay=0, max_pages=4, filters=[no_adverts])))
     """
     assert script(crawler, code).communicate() == ("3\n", "")
@@ -158,7 +170,7 @@ def test_a_scripts_own_filter_works_and_is_never_left_out_silently(crawler, site
         corpusmith.resume("corpus", max_pages=None)
     corpus = corpusmith.resume("corpus", max_pages=None, filters=lambda page: "late" if page.url == urls[7] else None)
 
-    assert "without a filter that earlier pages have met: __main__:no_adverts" in caplog.text
+    assert "without a filter that was run on its earlier pages: __main__:no_adverts" in caplog.text
     assert (len(corpus), crawler.outcome(urls[2]), crawler.outcome(urls[7])) == (6, "advert", "late")
 
 
@@ -190,6 +202,7 @@ def test_extract_reads_text_and_bytes_on_any_thread():
 
     assert (page.title, page.paragraphs, page.language, page.author) == ("Hory", [CZECH], "cs", "Eva Nová")
     assert corpusmith.extract(html.encode("cp1250")).text == CZECH and corpusmith.extract("").text == ""
+    assert corpusmith.extract("Note\n\nif a<b then c").paragraphs == ["Note", "if a<b then c"]
     for wrong in ("https://a.cz/", b"\0\1\2", None):
         with pytest.raises(UsageError):
             corpusmith.extract(wrong)

@@ -9,7 +9,7 @@ import click
 
 from corpusmith.console.lazy_group import LazyGroup
 from corpusmith.console.terminal import show_warnings, tell
-from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.errors import CorpusmithError, as_user_error
 
 _OWN = "corpusmith.console.commands"
 _COMMANDS = {
@@ -71,9 +71,7 @@ def main() -> None:
     show_warnings()
     try:
         corpusmith(prog_name="corpusmith")
-    except CorpusmithError as error:
+    except (CorpusmithError, OSError) as cause:
+        error = as_user_error(cause)
         tell(f"Error: {error}")
         sys.exit(error.exit_status)
-    except OSError as error:
-        tell(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
-        sys.exit(1)

@@ -40,7 +40,7 @@ class Source(NamedTuple):
             raise PageError("cannot be read", str(error.strerror)) from None
         if len(content) > MAX_PAGE_BYTES:
             raise PageError(Outcome.TOO_LARGE, f"{MAX_PAGE_BYTES // 10**6} MB")
-        return Download(self.url, content, "text/plain" if self.path.suffix.lower() == ".txt" else "text/html")
+        return Download(self.url, content)
 
 
 def source_of(typed: str) -> Source:

@@ -49,6 +49,13 @@ class MissingExtraError(CorpusmithError):
     http_status = 501
 
 
+def as_user_error(error: CorpusmithError | OSError) -> CorpusmithError:
+    if isinstance(error, CorpusmithError):
+        return error
+    cause = str(error.strerror or error)
+    return CorpusmithError(f"{cause}: {error.filename}" if error.filename else cause)
+
+
 def first_error(error: BaseException) -> BaseException:
     """The error itself, out of the groups that task groups wrap it in."""
     return first_error(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING
 
 from corpusmith.core import clock
 from corpusmith.core.counters import Count, CountBy
-from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError, first_error
 from corpusmith.core.outcomes import Outcome
 from corpusmith.corpus_io.database.base import DatabaseAwayError
 from corpusmith.corpus_io.files.folder import CorpusFolder
 from corpusmith.corpus_io.files.locks import is_taken
-from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.corpus_io.state.store import open_store
-from corpusmith.crawler.pipeline.page_workers import BrokenFilterError, PageWorkers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers, require_working_filters
 from corpusmith.crawler.reports.activity import (
     RESUME_NOTE,
     Activity,
@@ -84,7 +82,8 @@ class Session:
             ending = await self._supervised(settings)
             while ending.state is State.STOPPED and (again := await self._pause(ending, settings)):
                 ending = await self._supervised(settings := again)
-            self._check_filters(ending)
+            if ending.state is State.FINISHED and settings.filters:
+                require_working_filters(self._folder.manifest())
         except Exception as group:
             error = first_error(group)
             if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
@@ -187,14 +186,6 @@ class Session:
                     give_order(self._folder, Order.PAUSE)
             await asyncio.sleep(_REPORT_SECONDS)
         return None
-
-    def _check_filters(self, ending: Activity) -> None:
-        """A small crawl ends before its workers have seen enough failures to stop it."""
-        manifest = self._folder.manifest() if ending.state is State.FINISHED else Manifest()
-        if (failed := manifest.count(CountBy.OUTCOME.of(Outcome.FILTER_FAILED))) and not manifest.stored_pages:
-            raise BrokenFilterError(
-                f"A filter failed on {counted(failed, 'page')}, and none is stored. Mend it and resume."
-            )
 
     def _order(self) -> Order:
         return Order.STOP if self._signalled else standing_order(self._folder)

@@ -12,6 +12,7 @@ from corpusmith.core.urls import normalise
 from corpusmith.core.words import bounded_title, count_words
 from corpusmith.page.download import Download
 
+_TAG, _SNIFFED_BYTES = re.compile(rb"<[!?]|</?[a-zA-Z][a-zA-Z0-9]*(>|\s+[\w:-]+=)"), 10_000
 _NO_URL = "http://unknown.invalid/"
 
 
@@ -61,17 +62,24 @@ def extract_each(downloads: Sequence[Download]) -> list[Page | PageError]:
     return pages
 
 
-def extract(source: str | bytes, url: str = "") -> Page:
-    """The main text of HTML, or of the bytes of an HTML, PDF or Word file. Nothing is fetched.
+def extract(content: str | bytes, url: str = "") -> Page:
+    """The main text of HTML or plain text, or of the bytes of a file in those, PDF or Word. Nothing is fetched.
 
     Raises UsageError for content that is too large, damaged or no text.
     """
-    if not isinstance(source, str | bytes):
-        raise UsageError(f"extract takes a page's content as str or bytes, not {type(source).__name__}.")
-    if isinstance(source, str) and re.fullmatch(r"https?://\S+", source):
+    if not isinstance(content, str | bytes):
+        raise UsageError(f"extract takes a page's content as str or bytes, not {type(content).__name__}.")
+    if isinstance(content, str) and re.fullmatch(r"https?://\S+", content):
         raise UsageError("extract takes a page's content, not its URL. `corpusmith extract URL` fetches one.")
-    body, charset = (source.encode(errors="replace"), "utf-8") if isinstance(source, str) else (source, "")
+    body, charset = (content.encode(errors="replace"), "utf-8") if isinstance(content, str) else (content, "")
     try:
-        return replace(extract_page(Download(normalise(url) or _NO_URL, body, stored_charset=charset)), url=url)
+        return replace(
+            extract_page(Download(normalise(url) or _NO_URL, body, type_of_text(body), stored_charset=charset)), url=url
+        )
     except PageError as error:
         raise UsageError(f"This content {error.in_words()}.") from None
+
+
+def type_of_text(content: bytes) -> str:
+    """For content that no server has labelled. UTF-16 has a NUL beside each letter."""
+    return "text/html" if _TAG.search(content[:_SNIFFED_BYTES].replace(b"\0", b"")) else "text/plain"

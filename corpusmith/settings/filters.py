@@ -3,11 +3,14 @@
 import pickle
 import re
 import sys
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
+from io import BytesIO
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from corpusmith.core.errors import UsageError
 
@@ -37,22 +40,22 @@ class Filter:
         return f"{self.folder}/{self.name}" if self.folder else self.name
 
     @classmethod
-    def parse(cls, text: str, base: Path) -> Self:
-        """A module is looked for in `base` first. Raises ValueError."""
+    def parse(cls, text: str, *bases: Path) -> Self:
+        """The module is looked for in `bases`, and else taken to be installed. Raises ValueError."""
         if not (parts := _NAME.fullmatch(text)):
             raise ValueError("")
-        module, folder = parts["module"], base.absolute() / Path(parts["folder"] or "").expanduser()
-        top = folder / module.partition(".")[0]
-        is_there = parts["folder"] is not None or top.with_suffix(".py").is_file() or any(top.glob("*.py"))
-        return cls(f"{module}:{parts['function']}", folder.resolve() if is_there and module != _SCRIPT else None)
+        module, named = parts["module"], parts["folder"]
+        if named is None:
+            folder = next((base for base in bases if module != _SCRIPT and _has_module(base, module)), None)
+        else:
+            folder = bases[0] / Path(named).expanduser()
+        return cls(f"{module}:{parts['function']}", folder and folder.resolve())
 
     @classmethod
     def of(cls, function: FilterFunction) -> Self:
         """Raises ValueError if it cannot be sent to another process."""
-        import cloudpickle
-
         try:
-            pickled = cloudpickle.dumps(function)
+            pickled = _pickled(function)
         except Exception as error:
             raise ValueError(f"it cannot be sent to the worker processes ({error})") from error
         name, folder = _where_defined(function)
@@ -68,16 +71,20 @@ class Filter:
         if self.needs_its_script:
             raise UsageError(
                 f"This crawl has the filter {self.name.partition(':')[2]}, which a script defined. Give it again with "
-                "`corpusmith.resume(DIR, filters=[...])`, or name a module that has it in the <Filter> of the "
-                "configuration. To go on without it, delete that <Filter>."
+                "`corpusmith.resume(DIR, filters=[...])`. Or name a module that has it, in the <Filter> of the "
+                "configuration or as --filter of `reprocess`. To do without it, delete that <Filter>."
             )
+        if self.folder and not self.pickled:
+            _require_module(self.folder, self.name.partition(":")[0])
         own = [str(self.folder)] if self.folder else []
         before = list(sys.path)
         sys.path[:0] = self.import_path or own
         try:
             function: FilterFunction = pickle.loads(self.pickled) if self.pickled else resolve_name(self.name)
         except (Exception, SystemExit) as error:
-            raise UsageError(f"The filter {self} cannot be loaded: {type(error).__name__}: {error}") from error
+            places = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
+            place = f" ({places[0].filename}, line {places[0].lineno})" if places else ""
+            raise UsageError(f"The filter {self} cannot be loaded: {type(error).__name__}: {error}{place}") from error
         finally:  # from here on, the user's files must not hide the modules that Corpusmith imports
             sys.path[:] = dict.fromkeys([*before, *sys.path])
         if not callable(function):
@@ -85,9 +92,44 @@ class Filter:
         return function
 
 
+def _has_module(folder: Path, module: str) -> bool:
+    top = folder / module.partition(".")[0]
+    return top.with_suffix(".py").is_file() or any(top.glob("*.py"))
+
+
+def _require_module(folder: Path, module: str) -> None:
+    """Python would silently take another module of that name."""
+    if not _has_module(folder, module):
+        raise UsageError(f"The filter's module {module} is not in {folder}.")
+    top = module.partition(".")[0]
+    if loaded := sys.modules.get(top):
+        place = Path(next(iter(getattr(loaded, "__path__", ())), getattr(loaded, "__file__", "/")))
+        if place.parent.resolve() != folder:
+            raise UsageError(f"The filter's module {module} in {folder} has the name of another module. Rename it.")
+
+
+def _pickled(function: FilterFunction) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: Any) -> Any:
+            # A script's cached function would be sent by its name, which no other process knows.
+            if isinstance(value, type(cache(len))) and value.__module__ == _SCRIPT:
+                return _cached, (value.__wrapped__, value.cache_parameters())
+            return super().reducer_override(value)
+
+    Pickler(file := BytesIO()).dump(function)
+    return file.getvalue()
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return lru_cache(**parameters)(function)
+
+
 def _where_defined(function: FilterFunction) -> tuple[str, Path | None]:
     """The name and folder by which another process can import it, or else a name under `__main__`."""
-    module, name = getattr(function, "__module__", ""), getattr(function, "__name__", type(function).__name__)
+    named = function.func if isinstance(function, partial) else function
+    module, name = getattr(named, "__module__", ""), getattr(named, "__name__", type(named).__name__)
     file = getattr(sys.modules.get(module), "__file__", None)
     if module == _SCRIPT or not file or getattr(sys.modules[module], name, None) is not function:
         return f"{_SCRIPT}:{re.sub(r'[^A-Za-z0-9_]', '', name) or 'filter'}", None

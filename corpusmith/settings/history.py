@@ -1,6 +1,7 @@
 """Which settings a corpus was gathered under, as they can change with each resume."""
 
 import json
+from collections import Counter
 from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
@@ -39,10 +40,12 @@ def note_settings(folder: CorpusFolder, settings: Settings) -> None:
     replace_file(folder.settings_history, json.dumps([*periods, Period(now_in_utc(), visited, values)]).encode())
 
 
-def filters_used(folder: CorpusFolder) -> list[str]:
-    """The names of all that the stored pages have met."""
-    listed = ((period.values or {}).get("Filter", "") for period in _periods(folder))
-    return [name for name in dict.fromkeys(", ".join(listed).split(", ")) if name]
+def filters_used(folder: CorpusFolder) -> Counter[str]:
+    """The names of all that were run on the stored pages. Two lambdas have one name."""
+    used: Counter[str] = Counter()
+    for period in _periods(folder):
+        used |= Counter((period.values or {}).get("Filter", "").replace(",", " ").split())
+    return used
 
 
 def settings_used(folder: CorpusFolder, visited: int) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The kinds of value that settings take, read the ways that people type them."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -102,6 +103,8 @@ def _rate(text: Any) -> Any:
 
 
 def _pattern(text: str) -> str:
+    if text != text.strip() or not text:  # XML could not keep it
+        raise ValueError("it is empty, or begins or ends with a space")
     try:
         regex.compile(text)
     except (regex.error, RecursionError) as error:
@@ -130,7 +133,10 @@ def _url(text: str) -> str:
 def _filter(given: Any, context: ValidationInfo) -> Filter:
     if isinstance(given, Filter):
         return given
-    return Filter.of(given) if callable(given) else Filter.parse(str(given), _base(context))
+    if callable(given):
+        return Filter.of(given)
+    beside_script = [] if context.context else [Path(sys.path[0])]
+    return Filter.parse(str(given), _base(context), *beside_script)
 
 
 def _readable_file(path: Path) -> Path:

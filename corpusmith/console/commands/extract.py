@@ -13,7 +13,7 @@ from corpusmith.console.sources import Source, show_each, source_of, workers_for
 from corpusmith.console.terminal import say, say_json, tell
 from corpusmith.crawler.pipeline.workers import WorkerPool, read_in_worker
 from corpusmith.fetch.client import open_client
-from corpusmith.page.extraction import Page, extract_each
+from corpusmith.page.extraction import Page, extract_each, type_of_text
 from corpusmith.settings.fetching import FetchSettings
 
 
@@ -34,7 +34,11 @@ def extract(typed: tuple[str, ...], as_json: bool, fetch_settings: FetchSettings
         async with open_client(fetch_settings, (one.url for one in sources if not one.path)) as client, pool.running():
 
             async def read(source: Source) -> Page:
-                return await read_in_worker(pool, source.read() if source.path else await client.download(source.url))
+                if not source.path:
+                    return await read_in_worker(pool, await client.download(source.url))
+                file = source.read()
+                kind = "text/plain" if source.path.suffix.lower() == ".txt" else type_of_text(file.body)
+                return await read_in_worker(pool, file._replace(content_type=kind))
 
             yield read
 

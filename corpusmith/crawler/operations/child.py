@@ -14,7 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import IO
 
-from corpusmith.core.errors import CorpusmithError
+from corpusmith.core.errors import CorpusmithError, as_user_error
 
 log = logging.getLogger("corpusmith")
 
@@ -105,7 +105,7 @@ def _main() -> None:
     try:
         job(caller.leave if as_daemon else lambda: None)
     except (CorpusmithError, OSError) as error:
-        caller.report(error)
+        caller.report(as_user_error(error))
         sys.exit(1)
 
 

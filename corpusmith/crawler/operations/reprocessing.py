@@ -22,7 +22,7 @@ from corpusmith.crawler.logs import logging_to
 from corpusmith.crawler.operations.captures import Capture, OfferedPages, captures_in, has_ended, total_bytes
 from corpusmith.crawler.operations.crawls import Crawl, locate
 from corpusmith.crawler.operations.new_session import check_new, record_session, save_settings
-from corpusmith.crawler.pipeline.page_workers import PageWorkers
+from corpusmith.crawler.pipeline.page_workers import PageWorkers, require_working_filters
 from corpusmith.crawler.pipeline.policy import PageResult
 from corpusmith.crawler.reports.activity import Activity, State, publish
 from corpusmith.settings.history import filters_used
@@ -61,6 +61,7 @@ def reprocess(paths: Sequence[Path], options: Options, on_progress: Progress) ->
         ending = Activity(State.STOPPED, "Run the same `reprocess` again to go on.")
         try:
             problems = uvloop.run(_run(found, paths, folder, settings, on_progress))
+            require_working_filters(folder.manifest())
             ending = Activity(State.FINISHED)
         except Exception as group:
             raise first_error(group) from None
@@ -76,7 +77,7 @@ def _settings_of(corpus: Crawl) -> dict[str, Any]:
     except CorpusmithError:
         log.warning("The corpus's configuration file is gone, so the defaults and the options apply.")
         if lost := filters_used(corpus.folder):
-            log.warning("Its pages have met filters, which --filter can name again: %s.", ", ".join(lost))
+            log.warning("Filters were run on its pages, which --filter can name again: %s.", ", ".join(lost))
         return {}
     return load_some(config, CLEANING_SETTINGS)
 

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import signal
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ from corpusmith.crawler.operations.crawls import Crawl
 from corpusmith.crawler.operations.new_session import check_new, record_session, save_settings
 from corpusmith.crawler.reports.activity import Order, State, give_order, read_activity
 from corpusmith.crawler.session import Session
+from corpusmith.settings.filters import Filter
 from corpusmith.settings.history import filters_used
 from corpusmith.settings.model import Options, Settings
 from corpusmith.settings.xml import Configuration, load
@@ -62,6 +64,8 @@ def resume(crawl: Crawl, launch: LaunchOptions, changes: Options | None = None) 
             raise UsageError("A paused crawl keeps its nodes. Resume without --nodes, or stop it first.")
         if changes:
             raise UsageError("A paused crawl takes new settings only from its XML file. Stop it first.")
+        if named := [one for one in configuration.settings.filters if not one.needs_its_script]:
+            run_in_child(partial(_load_filters, named), as_daemon=False)  # a fresh process, as the workers will be
         _warn_of_lost_filters(folder, configuration.settings)
         record_session(folder, crawl.config_path(), configuration.settings)
         orders.unpause(crawl)
@@ -141,8 +145,7 @@ def _check(launch: LaunchOptions, settings: Settings) -> None:
         require("cluster")
     if settings.render and not launch.ray_address:
         asyncio.run(_check_browser())
-    for one in settings.filters:
-        one.load()
+    _load_filters(settings.filters)
 
 
 async def _check_browser() -> None:
@@ -153,17 +156,19 @@ async def _check_browser() -> None:
 
 
 def _warn_of_lost_filters(folder: CorpusFolder, settings: Settings) -> None:
-    names = {one.name for one in settings.filters}
-    if lost := [name for name in filters_used(folder) if name not in names]:
-        log.warning("The crawl goes on without a filter that earlier pages have met: %s.", ", ".join(lost))
+    if lost := filters_used(folder) - Counter(one.name for one in settings.filters):
+        log.warning("The crawl goes on without a filter that was run on its earlier pages: %s.", ", ".join(lost))
+
+
+def _load_filters(filters: Sequence[Filter], _: object = None) -> None:
+    for one in filters:
+        one.load()
 
 
 def _reloaded(loaded: Settings, running: Settings) -> Settings:
     """After a pause. What XML cannot hold stays as it was given: callables, and a password."""
     callables = [one for one in running.filters if one.pickled]
     filters = tuple(callables.pop(callables.index(one)) if one in callables else one for one in loaded.filters)
-    for one in filters:
-        one.load()
     mysql = loaded.mysql
     if mysql and running.mysql and "password" not in mysql.model_fields_set and not mysql.password_from:
         mysql = mysql.model_copy(update={"password": running.mysql.password})

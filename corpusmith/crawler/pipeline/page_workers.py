@@ -2,8 +2,11 @@
 
 import logging
 
+from corpusmith.core.counters import CountBy
+from corpusmith.core.display import counted
 from corpusmith.core.errors import CorpusmithError
 from corpusmith.core.outcomes import Outcome
+from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.crawler.pipeline.messages import FilterHungError, JobFailedError
 from corpusmith.crawler.pipeline.policy import PageResult, Policy
 from corpusmith.crawler.pipeline.workers import WorkerPool
@@ -15,11 +18,17 @@ log = logging.getLogger(__name__)
 
 # So many failures in a row end the run: if the filters have never worked in it, and if they have.
 _FAILURES_AT_FIRST, _FAILURES_LATER = 10, 100
-_OWN_OUTCOMES = frozenset(Outcome)
+_ADVICE = "Mend it, and then resume the crawl or repeat the `reprocess`. No page is lost."
 
 
 class BrokenFilterError(CorpusmithError):
     """A filter fails on every page, so going on would only spend the queue."""
+
+
+def require_working_filters(manifest: Manifest) -> None:
+    """At the end of a run, which may have been too short for `PageWorkers` to stop it."""
+    if (failed := manifest.count(CountBy.OUTCOME.of(Outcome.FILTER_FAILED))) and not manifest.stored_pages:
+        raise BrokenFilterError(f"A filter failed on {counted(failed, 'page')}, and none is stored. {_ADVICE}")
 
 
 class PageWorkers(WorkerPool[Download, PageResult]):
@@ -64,10 +73,10 @@ class PageWorkers(WorkerPool[Download, PageResult]):
         # A filter that crashes its worker cannot be told from a page that crashes the parser.
         if result.outcome in (Outcome.FILTER_FAILED, Outcome.PARSER_FAILED):
             self._failures += 1
-        elif result.document or result.outcome not in _OWN_OUTCOMES:
+        elif result.document or result.is_filtered:
             self._failures, self._most_failures = 0, _FAILURES_LATER
         if self._failures >= self._most_failures:
             raise BrokenFilterError(
-                f"A filter failed on {self._most_failures} pages in a row. Mend it and run this again, with `resume` "
-                f"for a crawl; no page is lost. The last was {url} ({result.detail})"
+                f"A filter failed on {self._most_failures} pages in a row. {_ADVICE} "
+                f"The last was {url} ({result.detail})"
             )

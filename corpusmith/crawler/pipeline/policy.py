@@ -28,6 +28,8 @@ class PageResult(NamedTuple):
     """What was read only up to a limit."""
     text_hash: bytes = b""
     """Equal in about as many bytes as two pages share of their wording. Empty for what was not read as a page."""
+    is_filtered: bool = False
+    """The outcome is a filter's word."""
     frames: str = ""
     """The traceback of a filter that failed."""
 

@@ -119,7 +119,7 @@ def _text_result(url: str, page: ParsedPage, main: MainText, policy: Policy) -> 
         except FilterFailure as failure:
             return PageResult(Outcome.FILTER_FAILED, _excerpt(str(failure), _ERROR_CHARACTERS), frames=failure.frames)
         if word:
-            return PageResult(word, _excerpt(text), text_hash=text_hash)
+            return PageResult(word, _excerpt(text), text_hash=text_hash, is_filtered=True)
     page_info = PageInfo(main.language, words, page.charset, page.media_type, reservation or "", declared)
     fingerprints = near if policy.dedup == "near" else fingerprint(text, None) if policy.dedup == "exact" else None
     document = Document.encode(url, title, text, page.source, page_info, fingerprints)

@@ -31,7 +31,7 @@ def test_a_filters_word_is_an_outcome_like_any_other(crawler_on_each_database, s
     assert "The nearest is advert" in crawler.run("retry", crawler.folder, "--outcome", "adverts", status=2).err
 
     crawler.ask("retry", "--outcome", "advert")
-    assert "without a filter that earlier pages have met: mine:check" in crawler.resume(Filter=None).err
+    assert "without a filter that was run on its earlier pages: mine:check" in crawler.resume(Filter=None).err
     assert sorted(crawler.stored()) == sorted(urls)
 
 
@@ -92,3 +92,36 @@ def test_one_that_always_fails_stops_the_crawl_and_loses_nothing(crawler, site, 
     write(crawler, "def check(page):\n    return None")
     crawler.resume(Delay=0)
     assert sorted(crawler.stored()) == sorted(urls)
+
+
+def test_two_modules_of_one_name_are_refused(crawler, site):
+    for folder in ("a", "b"):
+        (crawler.home / folder).mkdir()
+        (crawler.home / folder / "rules.py").write_text(ADVERTS)
+    refused = crawler.begin(site.url(), Filter=["a/rules:check", "b/rules:check"]).wait(2)
+    assert "has the name of another module" in refused.err
+
+
+def test_a_paused_crawl_takes_a_new_filter_and_refuses_a_missing_one(crawler, site):
+    urls = site.tree(12, fan_out=12)
+    running = crawler.begin(site.url(), Filter=write(crawler, ADVERTS), Delay=0.4)
+    running.until(lambda: crawler.stats().get("stored"), "a page")
+    crawler.run("pause", crawler.folder)
+    write(crawler, f"{ADVERTS}\ndef late(page):\n    return 'late'")
+
+    crawler.configure(Filter="mine:typo")
+    assert "typo" in crawler.run("resume", crawler.folder, status=2).err
+    crawler.resume(Filter=["mine:check", "mine:late"], Delay=0)
+
+    running.wait()
+    assert crawler.outcome(urls[-1]) == "late"
+
+
+def test_failures_between_dropped_pages_stop_nothing_but_failures_alone_fail_a_reprocess(crawler, site):
+    site.tree(30, fan_out=30)
+    code = "def check(page):\n    return None if page.url[-1] == '/' else {1: 'too-short'}[int(page.url[-1]) % 2]"
+    crawler.crawl(site.url(), Filter=write(crawler, code))
+    assert crawler.stats()["outcomes"]["filter-failed"] == 14
+
+    write(crawler, "def check(page):\n    1 / 0")
+    assert "A filter failed on 1 page" in crawler.run("reprocess", crawler.folder, "--to", "again", status=1).err
