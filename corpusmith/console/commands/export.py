@@ -15,8 +15,6 @@ from corpusmith.core.display import counted
 from corpusmith.core.errors import UsageError
 from corpusmith.corpus_io.files.manifest import Manifest
 from corpusmith.crawler.operations.crawls import Crawl
-from corpusmith.settings.history import settings_used, shown_values
-from corpusmith.settings.model import CLEANING_SETTINGS, Settings
 from corpusmith.tools.export.destination import Destination
 from corpusmith.tools.export.exporting import Export
 from corpusmith.tools.export.formats import SUFFIXES
@@ -127,6 +125,9 @@ def _export_settings(format_: str, recipe: Recipe) -> dict[str, str]:
 
 def _crawl_settings(crawl: Crawl, manifest: Manifest) -> dict[str, dict[str, str]]:
     """Tables by their headings."""
+    # These load pydantic, which an export to stdout does without.
+    from corpusmith.settings.history import settings_used, shown_values
+    from corpusmith.settings.model import CLEANING_SETTINGS, Settings
 
     identity = crawl.folder.identity()
     begun = {"Reprocessed" if identity.reprocessed_from else "Begun": identity.started}

@@ -17,7 +17,6 @@ from corpusmith.corpus_io.state.verify import Verdict
 from corpusmith.corpus_io.state.verify import verify as check
 from corpusmith.crawler.operations.crawls import Crawl
 from corpusmith.crawler.operations.explanation import explain
-from corpusmith.crawler.seeding import saved_start_sites
 from corpusmith.settings.start_urls import spellings_of
 
 _SHOWN_CHARACTERS = 600
@@ -28,6 +27,8 @@ _SHOWN_CHARACTERS = 600
 @click.argument("url")
 def why(crawl: Crawl, url: str) -> None:
     """Tell what became of a URL, and which rule decided."""
+
+    from corpusmith.crawler.seeding import saved_start_sites  # it loads pydantic, which the others here do without
 
     if not (spellings := spellings_of(url)):
         raise UsageError(f'"{url}" is no http or https URL.')
