@@ -21,6 +21,8 @@ from benchmarks.webs import Shape
 from corpusmith.core.process import available_cores
 from corpusmith.corpus_io.database.base import MySQLLogin
 
+# A host whose pages happen to give one text in a row is probed.
+_PROBES_A_PAGE = 0.002
 WEBS = {
     "standard": Shape(),
     "other-seed": Shape(seed=7),
@@ -66,7 +68,7 @@ class Race:
             config = write_config(Path(scratch, "corpus"), login, URLFile=self.web / "seeds.txt", Delay=0)
             usage = run([*CORPUSMITH, "start", config])
         audit = webs.audit(self.shared, self.web)
-        if audit["missed"] or audit["fetched_again"] or audit["robots_violations"]:
+        if audit["missed"] or audit["fetched_again"] > _PROBES_A_PAGE * audit["expected"] or audit["robots_violations"]:
             raise SystemExit(f"The audit found faults: {audit}")
         return audit["expected"] / usage.seconds, 1000 * usage.own_cpu_seconds / audit["expected"]
 

@@ -21,7 +21,7 @@ class Role(IntEnum):
     PAGE = 0
     LANGUAGE_HINT = 1  # a page that is probably in a wanted language
     SITEMAP = 2  # a sitemap or a feed
-    START = 3  # named in the configuration, so no filter applies
+    START = 3  # named in the configuration, so the scope does not apply
     RECHECK = 4  # a stored page that may be a block page; it has no row in the queue
 
 

@@ -68,7 +68,7 @@ async def add_moved_sites(settings: Settings, folder: CorpusFolder, store: Store
 
 
 async def _follow_start_urls(settings: Settings, store: Store, sites: StartSites) -> tuple[StartSites, list[str]]:
-    """`sites` with those that start URLs redirect to, and the targets that the filters would refuse as links."""
+    """`sites` with those that start URLs redirect to, and the targets that the scope would refuse as links."""
     scope = settings.scope(sites)
     moves: dict[str, str] = {}
     async for statuses in store.statuses([Outcome.REDIRECT], None):

@@ -10,7 +10,7 @@ from lxml import etree
 
 from corpusmith.core.clock import now_in_utc
 from corpusmith.core.errors import UsageError
-from corpusmith.core.xml_file import serialised
+from corpusmith.core.xml_file import mysql_value, serialised
 from corpusmith.corpus_io.database.base import MySQLLogin
 from corpusmith.corpus_io.files.folder import CorpusFolder, Identity, replace_file
 from corpusmith.corpus_io.state import sessions
@@ -52,7 +52,10 @@ def record_session(
 def save_settings(folder: CorpusFolder, settings: Settings) -> Path:
     """Writes them into the folder, for a crawl that has no XML file of the user's. A password is left out."""
     root = as_element("Crawler", settings.model_copy(update={"to": Path("..")}))
-    etree.strip_elements(root, "password")
+    # One that the user has typed into this file stays.
+    has_password = folder.own_config.exists() and mysql_value(folder.own_config, "password")
+    if not has_password:
+        etree.strip_elements(root, "password")
     if len(settings.urls) > _MOST_URLS_IN_XML:
         etree.strip_elements(root, "URL")
         url_file = folder.state / f"{folder.url_lists.name}-0.txt"
@@ -61,5 +64,5 @@ def save_settings(folder: CorpusFolder, settings: Settings) -> Path:
     for node in root.iter("URLFile"):  # so that the folder can be moved
         if (path := Path(str(node.text))).parent.resolve() == folder.state.resolve():
             node.text = path.name
-    replace_file(folder.own_config, serialised(root))
+    replace_file(folder.own_config, serialised(root), mode=0o600 if has_password else 0o666)
     return folder.own_config
