@@ -21,8 +21,8 @@ from benchmarks.webs import Shape
 from corpusmith.core.process import available_cores
 from corpusmith.corpus_io.database.base import MySQLLogin
 
-# A host whose pages happen to give one text in a row is probed.
-_PROBES_A_PAGE = 0.002
+# A host with many dead links in a row, or one text several times, is probed.
+_PROBES_A_PAGE = 0.01
 WEBS = {
     "standard": Shape(),
     "other-seed": Shape(seed=7),
