@@ -8,7 +8,7 @@ from typing import Unpack
 from corpusmith.core.errors import UsageError
 from corpusmith.corpus_io.files.corpus import Corpus
 from corpusmith.crawler.operations import orders, running
-from corpusmith.crawler.operations.crawls import Crawl, locate
+from corpusmith.crawler.operations.crawls import locate
 from corpusmith.settings.model import Options, Settings
 from corpusmith.settings.xml import Configuration, load
 
@@ -47,8 +47,9 @@ def resume(
     `options` replace its settings from now on. Filters that a script defined must be given again.
     """
     found = locate(Path(path).expanduser())
-    if found.folder.config_path() == found.folder.own_config.resolve():  # it has the file's settings, and Python's
-        found = Crawl(found.folder)
+    own = found.folder.own_config.resolve()
+    if found.folder.config_path() == own != found.config_path().resolve():
+        raise UsageError(f"This crawl's settings are in {own}, not in {path}. Resume its folder, {found.folder.path}.")
     if not running.resume(found, running.LaunchOptions("child", nodes, ray), options):
         orders.wait_for_end(found)
     return Corpus(found.folder.path)
@@ -57,4 +58,5 @@ def resume(
 def _names_xml_file(text: str) -> bool:
     """A URL without its scheme may end in .xml too, but begins with a host's name."""
     first, slash, _ = text.partition("/")
-    return "://" not in text and text.lower().endswith(".xml") and not (slash and "." in first.strip("."))
+    may_be_url = slash and "." in first.strip(".") and not Path(first).is_dir()
+    return "://" not in text and text.lower().endswith(".xml") and not may_be_url

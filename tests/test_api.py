@@ -77,16 +77,17 @@ def test_settings_and_xml_files_start_crawls_too(crawler, site):
     with pytest.raises(UsageError, match="Change them there"):
         corpusmith.resume(crawler.folder, max_pages=9)
     with pytest.raises(UsageError, match="already holds a crawl session"):
-        corpusmith.crawl("crawl.xml")
+        Path("conf.d").symlink_to(".")
+        corpusmith.crawl("conf.d/crawl.xml")
 
 
 def test_what_python_added_to_an_xml_file_is_not_lost_by_resuming_that_file(crawler, site, caplog):
     site.tree(4)
     filters = [lambda _: None, lambda _: None]
     corpusmith.crawl(crawler.configure(site.url()), max_pages=2, filters=filters)
-    with pytest.raises(UsageError, match="which a script defined"):
+    with pytest.raises(UsageError, match="Resume its folder"):
         corpusmith.resume(crawler.config)
-    assert len(corpusmith.resume(crawler.config, filters=filters[:1])) == 2 and "without a filter" in caplog.text
+    assert len(corpusmith.resume(crawler.folder, filters=filters[:1])) == 2 and "without a filter" in caplog.text
 
 
 def test_a_password_stays_out_of_the_folder(site, mariadb):
@@ -202,7 +203,8 @@ def test_extract_reads_text_and_bytes_on_any_thread():
 
     assert (page.title, page.paragraphs, page.language, page.author) == ("Hory", [CZECH], "cs", "Eva Nová")
     assert corpusmith.extract(html.encode("cp1250")).text == CZECH and corpusmith.extract("").text == ""
-    assert corpusmith.extract("Note\n\nif a<b then c").paragraphs == ["Note", "if a<b then c"]
+    assert corpusmith.extract("List<T>\n\nfor i<n x=1").paragraphs == ["List<T>", "for i<n x=1"]
+    assert "<br" not in corpusmith.extract(f"{CZECH}<br/>{CZECH}").text
     for wrong in ("https://a.cz/", b"\0\1\2", None):
         with pytest.raises(UsageError):
             corpusmith.extract(wrong)

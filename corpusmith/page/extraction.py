@@ -12,7 +12,9 @@ from corpusmith.core.urls import normalise
 from corpusmith.core.words import bounded_title, count_words
 from corpusmith.page.download import Download
 
-_TAG, _SNIFFED_BYTES = re.compile(rb"<[!?]|</?[a-zA-Z][a-zA-Z0-9]*(>|\s+[\w:-]+=)"), 10_000
+# Plain text has `a<b` and `List<String>` too, but no closing tags.
+_TAG = re.compile(rb"<[!?]|</\w+\s*>|<(html|head|body|meta|title|div|p|br|a|img|li|t[dr]|h\d)\b[^<>]*>", re.IGNORECASE)
+_SNIFFED_BYTES = 10_000
 _NO_URL = "http://unknown.invalid/"
 
 

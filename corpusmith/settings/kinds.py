@@ -141,7 +141,7 @@ def _filter(given: Any, context: ValidationInfo) -> Filter:
 
 def _readable_file(path: Path) -> Path:
     if not path.is_file():
-        raise ValueError(f"there is no file {path}")
+        raise ValueError(f"{path} is no regular file" if path.exists() else f"there is no file {path}")
     return path.resolve()  # /dev/stdin is another file in a daemon
 
 

@@ -16,6 +16,8 @@ from corpusmith.fetch.client import open_client
 from corpusmith.page.extraction import Page, extract_each, type_of_text
 from corpusmith.settings.fetching import FetchSettings
 
+_TYPES_BY_SUFFIX = {".txt": "text/plain", ".html": "text/html", ".htm": "text/html"}
+
 
 @click.command()
 @click.argument("typed", metavar="SOURCE...", nargs=-1, required=True)
@@ -37,7 +39,7 @@ def extract(typed: tuple[str, ...], as_json: bool, fetch_settings: FetchSettings
                 if not source.path:
                     return await read_in_worker(pool, await client.download(source.url))
                 file = source.read()
-                kind = "text/plain" if source.path.suffix.lower() == ".txt" else type_of_text(file.body)
+                kind = _TYPES_BY_SUFFIX.get(source.path.suffix.lower()) or type_of_text(file.body)
                 return await read_in_worker(pool, file._replace(content_type=kind))
 
             yield read
