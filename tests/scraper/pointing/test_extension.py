@@ -84,6 +84,7 @@ def test_a_recorded_form_and_a_detail_page_that_needs_scripts(clicker, flats):
     with clicker.page.expect_navigation():
         clicker.press("‹ Back to the list")
     expect(clicker.panel.get_by_role("button", name="Next page", exact=True)).to_be_enabled()
+    expect(clicker.panel.get_by_label("Name of the field")).to_have_count(2)  # pick counts them first
     clicker.pick("289 000 €")
     clicker.save("realty", "flats")
     found = [(row["title"], row["price"], row["kancelář"]) for row in stored_rows(clicker, "realty/flats")]
